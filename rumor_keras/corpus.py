@@ -1,0 +1,239 @@
+"""The one data type: events and their posts, in columns."""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rumor_keras.errors import InputError
+from rumor_keras.ragged import Ragged, offsets_of
+from rumor_keras.storage import Columns, digest
+
+UNLABELLED = -1
+MAX_POST_CHARACTERS = 50_000
+_EVENT_COLUMNS = ("ids", "labels", "topics", "stories", "parts")
+_POST_COLUMNS = ("text_ids", "times", "followers")
+
+
+def string_bytes(strings: pa.LargeStringArray) -> Ragged:
+    """Each string's UTF-8 bytes, without a copy."""
+    _, offset_buffer, data = strings.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64)[strings.offset :][: len(strings) + 1]
+    return Ragged(np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+
+@dataclass(eq=False)
+class Texts:
+    """Distinct texts. Subsets of a corpus share one, so that each text is tokenized once."""
+
+    strings: pa.LargeStringArray
+    cache_folder: Path | None = None
+    derived: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def __reduce__(self) -> tuple[type, tuple[pa.Array]]:
+        # Another machine has its own cache.
+        return Texts, (self.strings,)
+
+    @cached_property
+    def digest(self) -> str:
+        utf8 = string_bytes(self.strings)
+        return digest(utf8.values.data, utf8.offsets.data)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Events, each a source post and then its replies, oldest first.
+
+    Per event: `ids`; `labels` (1 rumor, 0 not, -1 unknown); `topics`; `stories` (shared by
+    threads on one rumor); `parts` (of a published split). Unknown strings are empty.
+
+    Per post: `text_ids` into `texts`; `times` in Unix seconds; `followers`. Unknown numbers are
+    NaN. Event `i` holds posts `offsets[i]` up to `offsets[i + 1]`.
+
+    `skipped` counts, by reason, what the reader left out.
+    """
+
+    name: str
+    ids: np.ndarray
+    labels: np.ndarray
+    topics: np.ndarray
+    stories: np.ndarray
+    parts: np.ndarray
+    offsets: np.ndarray
+    texts: Texts
+    text_ids: np.ndarray
+    times: np.ndarray
+    followers: np.ndarray
+    skipped: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def from_posts(
+        cls,
+        name: str,
+        ids: Sequence[str] | np.ndarray,
+        *,
+        events: np.ndarray,
+        texts: Any,
+        times: np.ndarray | None = None,
+        followers: np.ndarray | None = None,
+        is_source: np.ndarray | None = None,
+        labels: Sequence[int] | np.ndarray | None = None,
+        topics: Sequence[str] | np.ndarray | None = None,
+        stories: Sequence[str] | np.ndarray | None = None,
+        parts: Sequence[str] | np.ndarray | None = None,
+    ) -> Self:
+        """Build a corpus from posts in any order; `events` gives each post's place in `ids`.
+
+        Without `is_source`, an event's source is its earliest post, or the first of several.
+        """
+        if not isinstance(texts, pa.Array | pa.ChunkedArray):
+            texts = pa.array(texts, pa.large_string())
+        unknown = np.full(len(events), np.nan)
+        times = unknown if times is None else times
+        followers = unknown if followers is None else followers
+        offsets = offsets_of(np.bincount(events, minlength=len(ids)))
+        if is_source is None:
+            is_source = np.zeros(len(events), bool)
+            is_source[np.lexsort((times, events))[offsets[:-1]]] = True
+        # Ties fall to the content, so the order in a file counts only for posts without a time.
+        keys = {
+            "event": events,
+            "reply": ~is_source,
+            "time": times,
+            "row": np.where(np.isnan(times), np.arange(len(events)), 0),
+            "followers": followers,
+            "text": texts.cast(pa.large_string()),
+        }
+        too_long = pc.index(pc.greater(pc.utf8_length(texts), MAX_POST_CHARACTERS), True)
+        if too_long.as_py() >= 0:
+            raise InputError(
+                f"{name}: a post of event {ids[events[too_long.as_py()]]} is over the limit of "
+                f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
+            )
+        order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
+        distinct = keys["text"].take(order).dictionary_encode()
+        if isinstance(distinct, pa.ChunkedArray):
+            distinct = distinct.combine_chunks()
+
+        def strings(values: Sequence[str] | np.ndarray | None) -> np.ndarray:
+            return np.array([""] * len(ids) if values is None else values, object)
+
+        return cls(
+            name=name,
+            ids=strings(ids),
+            labels=np.array([UNLABELLED] * len(ids) if labels is None else labels, np.int8),
+            topics=strings(topics),
+            stories=strings(stories),
+            parts=strings(parts),
+            offsets=offsets,
+            texts=Texts(distinct.dictionary),
+            text_ids=distinct.indices.to_numpy(),
+            times=times[order],
+            followers=followers[order],
+        )
+
+    @classmethod
+    def from_texts(
+        cls, texts: Sequence[str], labels: Sequence[int] | np.ndarray | None = None
+    ) -> Self:
+        """One event of one post for each text, with ids from 1."""
+        ids = [str(number + 1) for number in range(len(texts))]
+        return cls.from_posts("texts", ids, events=np.arange(len(ids)), texts=texts, labels=labels)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"Corpus({self.name!r}, {len(self):,} events, {len(self.text_ids):,} posts)"
+
+    @property
+    def posts(self) -> Ragged:
+        """Each event's text ids."""
+        return Ragged(self.text_ids, self.offsets)
+
+    @property
+    def source_posts(self) -> np.ndarray:
+        return self.offsets[:-1]
+
+    @property
+    def is_source(self) -> np.ndarray:
+        mask = np.zeros(len(self.text_ids), bool)
+        mask[self.source_posts] = True
+        return mask
+
+    @property
+    def has_replies(self) -> bool:
+        return len(self.text_ids) > len(self)
+
+    @property
+    def hours(self) -> np.ndarray:
+        """Hours from its source to each post."""
+        return (self.times - np.repeat(self.times[self.source_posts], self.posts.lengths)) / 3600
+
+    def post_texts(self, posts: np.ndarray | slice = slice(None)) -> list[str]:
+        return self.texts.strings.take(self.text_ids[posts]).to_pylist()
+
+    def take(self, events: Sequence[int] | np.ndarray) -> Self:
+        """The events at these positions."""
+        rows = np.asarray(events, np.int64)
+        posts = {n: Ragged(getattr(self, n), self.offsets).take(rows) for n in _POST_COLUMNS}
+        columns = {name: getattr(self, name)[rows] for name in _EVENT_COLUMNS}
+        columns |= {name: column.values for name, column in posts.items()}
+        return replace(self, offsets=posts["times"].offsets, **columns)
+
+    def keep_replies(self, mask: np.ndarray) -> Self:
+        """Every source post, and the replies where the per-post `mask` holds."""
+        kept = mask | self.is_source
+        columns = {name: getattr(self, name)[kept] for name in _POST_COLUMNS}
+        return replace(self, offsets=offsets_of(kept)[self.offsets], **columns)
+
+    @cached_property
+    def sources(self) -> Self:
+        """The source posts alone."""
+        if not self.has_replies:
+            return self
+        return self.keep_replies(np.zeros(len(self.text_ids), bool)).compact()
+
+    def compact(self) -> Self:
+        """Forget the texts that no post uses."""
+        used, text_ids = np.unique(self.text_ids, return_inverse=True)
+        texts = Texts(self.texts.strings.take(used))
+        return replace(self, texts=texts, text_ids=text_ids.astype(np.int32))
+
+    def chunks(self, posts: int) -> Iterator[Self]:
+        """Consecutive events, about `posts` posts at a time, each chunk with its own texts."""
+        starts = np.flatnonzero(np.diff(self.source_posts // posts, prepend=-1))
+        for start, end in itertools.pairwise([*starts, len(self)]):
+            yield self.take(np.arange(start, end)).compact()
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the content, whichever file it came from."""
+        events = [getattr(self, name).tolist() for name in _EVENT_COLUMNS]
+        numbers = [np.nan_to_num(column, nan=-1).data for column in (self.times, self.followers)]
+        return digest(events, self.offsets.data, self.text_ids.data, *numbers, self.texts.digest)
+
+    def to_columns(self) -> dict[str, Any]:
+        names = (*_EVENT_COLUMNS, *_POST_COLUMNS, "offsets")
+        about = [json.dumps({"name": self.name, "skipped": self.skipped})]
+        columns = {name: pa.array(getattr(self, name)) for name in names}
+        return columns | {"texts": self.texts.strings, "about": pa.array(about)}
+
+    @classmethod
+    def from_columns(cls, columns: Columns, cache_folder: Path | None = None) -> Self:
+        names = (*_EVENT_COLUMNS, *_POST_COLUMNS, "offsets")
+        return cls(
+            texts=Texts(columns["texts"], cache_folder),
+            **{name: columns[name].to_numpy(zero_copy_only=False) for name in names},
+            **json.loads(columns["about"][0].as_py()),
+        )

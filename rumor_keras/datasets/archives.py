@@ -1,0 +1,115 @@
+"""The files of a zip, a tar or a folder, one at a time. Nothing is ever unpacked to disk."""
+
+import gzip
+import lzma
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from rumor_keras.console import progress
+from rumor_keras.errors import InputError
+
+MAX_MEMBER_BYTES = 2**30
+MAX_UNPACKED_BYTES = 20 * 2**30
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    zlib.error,
+    EOFError,
+    OSError,
+)
+# Name, unpacked size, a function that reads it, and the share of the whole that is behind us.
+_Entry = tuple[str, int, Callable[[], bytes], float]
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def member_names(path: Path) -> Iterator[str]:
+    for name, *_ in _entries(path):
+        yield name
+
+
+def members(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], bytes]]:
+    """The content of each file in whose name (a POSIX path from `/`) `pattern` is found."""
+    done = 0.0
+    with progress(f"Reading {path.name}", total=1) as advance:
+        for name, _, read, share in _entries(path):
+            if match := pattern.search(name):
+                try:
+                    content = read()
+                except _DAMAGE as error:
+                    raise _damaged(path, error) from None
+                yield match, content
+            if share - done > 0.005:
+                advance(share - done)
+                done = share
+
+
+def _entries(path: Path) -> Iterator[_Entry]:
+    unpacked = 0
+    try:
+        walk = _folder if path.is_dir() else _zip if zipfile.is_zipfile(path) else _tar
+        for name, size, read, share in walk(path):
+            unpacked += size
+            _check_size(path, size, unpacked)
+            # macOS scatters `._name` twins and `.DS_Store` among the data.
+            if not name.rpartition("/")[2].startswith("."):
+                yield "/" + name, size, read, share
+    except _DAMAGE as error:
+        raise _damaged(path, error) from None
+
+
+def _check_size(path: Path, member: int, unpacked: int) -> None:
+    if member > MAX_MEMBER_BYTES or unpacked > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{path}: unpacks to more than the limit of {MAX_MEMBER_BYTES >> 30} GiB a file and "
+            f"{MAX_UNPACKED_BYTES >> 30} GiB in all; pass only the corpus"
+        )
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    cause = str(error).splitlines()[0].rstrip(":") if str(error) else type(error).__name__
+    return InputError(f"{path}: cut off or damaged ({cause}); get the file again")
+
+
+def folder_files(folder: Path) -> list[Path]:
+    return sorted(Path(root, name) for root, _, names in os.walk(folder) for name in names)
+
+
+def _folder(path: Path) -> Iterator[_Entry]:
+    path = path.resolve()
+    files = folder_files(path)
+    for number, file in enumerate(files):
+        name = file.relative_to(path.parent).as_posix()
+        yield name, file.stat().st_size, file.read_bytes, number / len(files)
+
+
+def _zip(path: Path) -> Iterator[_Entry]:
+    with zipfile.ZipFile(path) as archive:
+        files = [info for info in archive.infolist() if not info.is_dir()]
+        sizes = [info.file_size for info in files]
+        _check_size(path, max(sizes, default=0), sum(sizes))
+        for number, info in enumerate(files):
+            name = info.filename.replace("\\", "/")
+            yield name, info.file_size, partial(archive.read, info), number / len(files)
+
+
+def _tar(path: Path) -> Iterator[_Entry]:
+    size = path.stat().st_size
+    with path.open("rb") as raw, tarfile.open(fileobj=raw) as archive:
+        for info in archive:
+            if info.isfile() and (content := archive.extractfile(info)):
+                yield info.name, info.size, content.read, raw.tell() / size
+        # tarfile takes a cut between two files for the end; the checksum beyond it does not.
+        if not archive.fileobj or not archive.fileobj.read(2**20):
+            raise EOFError("no end marker")

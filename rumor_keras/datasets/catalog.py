@@ -1,0 +1,119 @@
+"""The public corpora: where each comes from and what a whole copy holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+
+from rumor_keras.datasets import ced, constraint, covid_weibo, kwon, ma_weibo, pheme
+from rumor_keras.datasets.archives import ARCHIVE_SUFFIXES
+from rumor_keras.folders import cache_home, data_home
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`reader` has a `LAYOUT` pattern for its file names and `read(path) -> Corpus`."""
+
+    name: str
+    reader: ModuleType
+    about: str
+    expected_events: int
+    file: str
+    # Address by path under the data folder; none for a corpus that users bring themselves.
+    downloads: Mapping[str, str] = field(default_factory=dict)
+    homepage: str = ""
+    other_names: tuple[str, ...] = ()
+    # Of the parsed posts in the copy that the reference results used; archive bytes may vary.
+    digest: str = ""
+
+    def find(self) -> Path | None:
+        """The archive or unpacked folder on this machine."""
+        names = [
+            stem + suffix
+            for stem in (self.name, *self.other_names)
+            for suffix in (*ARCHIVE_SUFFIXES, "")
+        ]
+        homes = (data_home(), cache_home() / "downloads")
+        return next((home / n for home in homes for n in names if (home / n).exists()), None)
+
+
+_CED_COMMIT = "c1178d8cfd4c245c296889a51fc252b17c9037c5"
+_COVID_COMMIT = "1d54f51f36aa2476309513660fdc564ea0959586"
+_CONSTRAINT_FOLDER = (
+    "https://raw.githubusercontent.com/diptamath/covid_fake_news/"
+    "030deba36d118c124709fd72d7d5f14c7bc69053/data"
+)
+
+CATALOG = {
+    entry.name: entry
+    for entry in (
+        Entry(
+            "ma-weibo",
+            ma_weibo,
+            "Weibo threads, the DRNN paper's own (Ma et al., 2016)",
+            4664,
+            "ma-weibo.zip",
+            {"ma-weibo.zip": "https://www.dropbox.com/s/46r50ctrfa0ur1o/rumdect.zip?dl=1"},
+            other_names=("rumdect",),
+        ),
+        Entry(
+            "ced",
+            ced,
+            "Weibo threads, no reply followers (Song et al., 2018)",
+            3387,
+            "ced.tar.gz",
+            {
+                "ced.tar.gz": "https://github.com/thunlp/Chinese_Rumor_Dataset/archive/"
+                f"{_CED_COMMIT}.tar.gz"
+            },
+            other_names=(
+                "CED_Dataset",
+                "Chinese_Rumor_Dataset",
+                f"Chinese_Rumor_Dataset-{_CED_COMMIT}",
+            ),
+            digest="8dd6c991ba3504bacf66",
+        ),
+        Entry(
+            "covid-weibo",
+            covid_weibo,
+            "Weibo threads on COVID-19, with followers",
+            555,
+            "covid-weibo.tar.gz",
+            {
+                "covid-weibo.tar.gz": "https://github.com/saa51/Covid-19-weibo-rumor-dataset/"
+                f"archive/{_COVID_COMMIT}.tar.gz"
+            },
+            other_names=(f"Covid-19-weibo-rumor-dataset-{_COVID_COMMIT}",),
+            digest="211d4c2a7b0f9b95f136",
+        ),
+        Entry(
+            "kwon",
+            kwon,
+            "Twitter topics, the DRNN paper's own (Kwon et al., 2017)",
+            111,
+            "kwon.tar.gz",
+            homepage="https://doi.org/10.7910/DVN/BFGAVZ",
+            other_names=("Ordered_tweets",),
+            digest="fdf90556488a55ecef94",
+        ),
+        Entry(
+            "pheme",
+            pheme,
+            "Twitter threads on five news stories (Zubiaga et al., 2016)",
+            5802,
+            "pheme.tar.bz2",
+            {"pheme.tar.bz2": "https://ndownloader.figshare.com/files/6453753"},
+            other_names=("pheme-rnr-dataset", "phemernrdataset", "all-rnr-annotated-threads"),
+            digest="8a1c5c9bf7085b901b4c",
+        ),
+        Entry(
+            "constraint",
+            constraint,
+            "Lone posts on COVID-19, published split (Patwa et al., 2021)",
+            10700,
+            "constraint",
+            {f"constraint/{f}": f"{_CONSTRAINT_FOLDER}/{f}" for f in constraint.PART_OF_FILE},
+            digest="09f3400017d421e8ac02",
+        ),
+    )
+}

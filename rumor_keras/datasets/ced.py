@@ -1,0 +1,78 @@
+"""CED (Song et al., 2018): Weibo source posts and their reposts, in separate files."""
+
+import math
+import re
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.archives import members
+from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time
+
+LAYOUT = re.compile(r"/(original-microblog|rumor-repost|non-rumor-repost)/([^/]+)\.json$")
+_YEARLESS = re.compile(r"(\d+)月(\d+)日 (\d+):(\d+)")
+_BEIJING_SECONDS = 8 * 3600
+
+
+class _User(msgspec.Struct):
+    followers: float = math.nan
+
+
+class _Source(msgspec.Struct):
+    text: str
+    time: float | str
+    user: _User | str = ""
+
+
+class _Repost(msgspec.Struct, gc=False):
+    text: str
+    date: str
+
+
+def read(path: Path) -> Corpus:
+    builder = CorpusBuilder()
+    for match, content in members(path, LAYOUT):
+        folder, event = match.groups()
+        with builder.reading("files"):
+            if folder == "original-microblog":
+                builder.sources[event] = _source(msgspec.json.decode(content, type=_Source))
+            else:
+                reposts = msgspec.json.decode(content, type=list[_Repost])
+                times = _repost_times([repost.date for repost in reposts])
+                texts = [repost.text for repost in reposts]
+                builder.add_reply_columns(event, texts, times, [math.nan] * len(texts))
+                builder.label(event, rumor=folder == "rumor-repost")
+    return builder.build("ced")
+
+
+def _source(source: _Source) -> Post:
+    time = api_time(source.time) if isinstance(source.time, str) else source.time
+    followers = source.user.followers if isinstance(source.user, _User) else math.nan
+    return Post(source.text, time, followers)
+
+
+def _repost_times(dates: list[str]) -> list[float]:
+    yearless = [place for place, date in enumerate(dates) if "月" in date]
+    times = np.array(["NaT" if "月" in date else date for date in dates], "datetime64[s]")
+    if 0 < len(yearless) < len(dates):
+        latest = np.nanmax(times).item()
+        times[yearless] = [_first_after(dates[place], latest) for place in yearless]
+    seconds = np.where(np.isnat(times), np.nan, times.astype(np.int64) - _BEIJING_SECONDS)
+    return seconds.tolist()
+
+
+def _first_after(date: str, latest: datetime) -> datetime | None:
+    """Weibo leaves out the current year, so such a repost is newer than every dated one."""
+    if fields := _YEARLESS.fullmatch(date):
+        month, day, hour, minute = map(int, fields.groups())
+        for year in range(latest.year, latest.year + 5):
+            try:
+                moment = datetime(year, month, day, hour, minute)
+            except ValueError:  # 29 February
+                continue
+            if moment >= latest.replace(second=0):
+                return moment
+    return None

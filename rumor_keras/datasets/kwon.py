@@ -1,0 +1,46 @@
+"""Kwon et al. (2017): one text file of tweets a topic. The earliest tweet is the source."""
+
+import html
+import math
+import re
+from datetime import datetime
+from pathlib import Path
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.archives import members
+from rumor_keras.datasets.builder import CorpusBuilder, Post
+
+LAYOUT = re.compile(r"/((Rumors|Information)_[^/]+)\.txt$")
+# A tweet can wrap over lines, so a record runs up to the next line that starts one.
+_RECORD_START = re.compile(r"^(?=\d+\s+\d+\s+\S+\s+\S+\s+<d>)", re.MULTILINE)
+_RECORD = re.compile(
+    r"<d>(?P<date>[^<]+)</d>.*?<t>(?P<text>.*?)(?:</t>(?:\s+\S+\s+(?P<followers>\d+)\s)?|\Z)",
+    re.DOTALL,
+)
+
+
+def read(path: Path) -> Corpus:
+    builder = CorpusBuilder()
+    for match, content in members(path, LAYOUT):
+        event, kind = match.groups()
+        builder.label(event, rumor=kind == "Rumors")
+        listing = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        tweets = []
+        for record in filter(str.strip, _RECORD_START.split(listing)):
+            with builder.reading("lines"):
+                tweets.append(_tweet(record))
+        if tweets:
+            tweets.sort(key=lambda tweet: (tweet.time, tweet.text, str(tweet.followers)))
+            builder.sources[event] = tweets[0]
+            builder.add_replies(event, tweets[1:])
+    return builder.build("kwon")
+
+
+def _tweet(record: str) -> Post:
+    """A line that was cut off keeps its text; its follower count is unknown."""
+    fields = _RECORD.search(record)
+    if fields is None:
+        raise ValueError("no tweet")
+    time = datetime.fromisoformat(fields["date"] + "+00:00").timestamp()
+    followers = float(fields["followers"]) if fields["followers"] else math.nan
+    return Post(html.unescape(fields["text"]).strip(), time, followers)

@@ -1,0 +1,58 @@
+"""Synthetic threads for trying things offline: learnable, but not perfectly."""
+
+import random
+from collections.abc import Callable
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.builder import CorpusBuilder, Post
+from rumor_keras.datasets.sample_phrases import CHINESE, ENGLISH, Phrases
+
+SAMPLES = {"sample": "zh", "sample-zh": "zh", "sample-en": "en"}
+SAMPLE_WARNING = "synthetic sample, not a reproduction"
+_NEW_YEAR_2020 = 1_577_836_800
+
+
+def is_sample(corpus_name: str) -> bool:
+    return corpus_name in SAMPLES
+
+
+def make_sample(language: str = "zh", events: int = 240, seed: int = 0) -> Corpus:
+    phrases = {"zh": CHINESE, "en": ENGLISH}[language]
+    # Only `random()` is promised to give the same stream in every Python version.
+    draw = random.Random(seed).random
+    builder = CorpusBuilder()
+    for number in range(events):
+        event, rumor = f"{language}{number:05d}", number % 2 == 1
+        # A few threads read wholly like the other class, so no model can score 1.
+        reads_as_rumor = rumor != (draw() < 0.06)
+        topic = _pick(list(phrases.topics), draw())
+        start = _NEW_YEAR_2020 + int(draw() * 365 * 86_400)
+        text = _source_text(phrases, topic, reads_as_rumor, draw)
+        builder.label(event, rumor, topic)
+        builder.sources[event] = Post(text, start, int(10 ** (2 + 3 * draw())))
+        replies = [_reply(phrases, reads_as_rumor, start, draw) for _ in range(int(70 ** draw()))]
+        builder.add_replies(event, replies)
+    return builder.build(f"sample-{language}")
+
+
+def _pick(choices: list[str], uniform: float) -> str:
+    return choices[int(uniform * len(choices))]
+
+
+def _source_text(phrases: Phrases, topic: str, rumor: bool, draw: Callable[[], float]) -> str:
+    claim = _pick(phrases.topics[topic], draw())
+    return phrases.joiner.join(
+        [
+            _pick(phrases.openings[rumor != (draw() < 0.12)], draw()),
+            claim.format(_pick(phrases.places, draw()), n=2 + int(draw() * 40)),
+            _pick(phrases.details, draw()),
+            _pick(phrases.endings[rumor != (draw() < 0.12)], draw()),
+        ]
+    )
+
+
+def _reply(phrases: Phrases, rumor: bool, start: int, draw: Callable[[], float]) -> Post:
+    telling = draw() < 0.45
+    choices = phrases.reactions[rumor != (draw() < 0.25)] if telling else phrases.chatter
+    delay = 60 + int(120 * 3600 * draw() ** 4)
+    return Post(_pick(choices, draw()), start + delay, int(10 ** (1 + 2.6 * draw())))

@@ -1,0 +1,1 @@
+"""From texts to words, word indices, n-gram counts and word vectors."""

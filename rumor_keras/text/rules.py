@@ -1,0 +1,122 @@
+"""The RDNN paper's nine cleaning rules (its section 3.3), in its order."""
+
+import html
+import unicodedata
+from collections.abc import Callable, Collection
+from functools import lru_cache
+
+import regex
+
+from rumor_keras.errors import require_choice
+
+# Function words only. scikit-learn's list would drop "fire", "found" and "empty".
+STOP_WORDS = frozenset(
+    """
+    a an the this that these those some any each both few more most other such own same all
+    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
+    himself she her hers herself it its itself they them their theirs themselves
+    what which who whom whose when where why how
+    am is are was were be been being have has had having do does did doing
+    will would shall should can could
+    and but or nor if because as until while than so too very just only then once again further
+    of at by for with about against between into through during before after above below to from
+    up down in out on off over under here there now no not
+    s t d m ll re ve
+    """.split()  # noqa: SIM905
+)
+
+_RETWEET = regex.compile(r"(?<![\w@#/'’-]|\w\.)rt(?![\w/'’-]|\.\w)", regex.IGNORECASE)
+_MENTION = regex.compile(r"(?<![a-zA-Z0-9_/])@\w+")
+URL = regex.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)[!-~]*", regex.IGNORECASE)
+_IRREGULAR_NOT = regex.compile(r"\b(?:wo|ca|sha|ai)n['’]t\b", regex.IGNORECASE)
+_NOT = regex.compile(r"n['’]t\b", regex.IGNORECASE)
+_INVISIBLE = regex.compile(r"[\p{Variation_Selector}\p{Me}\u00ad]|(?<=\d),(?=\d{3}\b)")
+# Vowel signs and joiners belong to the letter before them, as in Tamil and Hindi.
+_NOT_A_WORD = regex.compile(
+    r"(?:[^\p{L}\p{N}\p{M}\s\u200c\u200d]|(?<!\S)[\p{M}\u200c\u200d])[\p{M}\u200c\u200d]*"
+)
+_WORD = regex.compile(r"\S+")
+
+
+def decode(text: str) -> str:
+    """Undo HTML entities and look-alike letters. It precedes the rules and is not one of them."""
+    return unicodedata.normalize("NFKC", html.unescape(text))
+
+
+def lower_case(text: str) -> str:
+    return text.lower()
+
+
+def drop_rt(text: str) -> str:
+    return _RETWEET.sub("", text)
+
+
+def replace_mentions(text: str) -> str:
+    return _MENTION.sub(" user", text)
+
+
+def replace_urls(text: str) -> str:
+    return URL.sub(" url ", text)
+
+
+def drop_hashes(text: str) -> str:
+    return text.replace("#", " ")
+
+
+def drop_punctuation(text: str) -> str:
+    # Cut at its apostrophe, "won't" would become "won" and then "win".
+    text = _NOT.sub(" not", _IRREGULAR_NOT.sub("not", text))
+    return _NOT_A_WORD.sub(" ", _INVISIBLE.sub("", text))
+
+
+def lemmatize(text: str) -> str:
+    return _WORD.sub(lambda word: _lemma(word[0]), text)
+
+
+def drop_stop_words(text: str) -> str:
+    return _WORD.sub(lambda word: "" if word[0].lower() in STOP_WORDS else word[0], text)
+
+
+def fold_white_space(text: str) -> str:
+    return " ".join(text.split())
+
+
+RULES: dict[str, Callable[[str], str]] = {
+    rule.__name__: rule
+    for rule in (
+        lower_case,
+        drop_rt,
+        replace_mentions,
+        replace_urls,
+        drop_hashes,
+        drop_punctuation,
+        lemmatize,
+        drop_stop_words,
+        fold_white_space,
+    )
+}
+
+
+def clean(text: str, skip: Collection[str] = ()) -> str:
+    """Apply the nine rules, less those named in `skip`.
+
+    >>> clean("RT @ndma: Schools aren't closing!! #Gaja https://t.co/x")
+    'user school close gaja url'
+    """
+    for name in skip:
+        require_choice("rule", name, RULES)
+    text = decode(text)
+    for name, rule in RULES.items():
+        if name not in skip:
+            text = rule(text)
+    return text
+
+
+@lru_cache(maxsize=2**16)
+def _lemma(word: str) -> str:
+    if not (word.isascii() and word.isalpha()) or word in STOP_WORDS:
+        return word
+    import simplemma
+
+    lemma = simplemma.lemmatize(word, lang="en")
+    return lemma.lower() if word.islower() else lemma

@@ -1,0 +1,77 @@
+"""TF-IDF over hashed n-grams: scikit-learn's smooth IDF, sublinear counts and unit rows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from rumor_keras.ragged import offsets_of
+from rumor_keras.text.ngrams import Counts
+
+
+@dataclass(frozen=True, eq=False)
+class Tfidf:
+    """The known n-grams, commonest first, and the weight of each."""
+
+    keys: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, counts: Counts, min_documents: int = 1, size: int | None = None, idf_power: float = 1.0
+    ) -> Self:
+        frequencies = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
+        known = np.flatnonzero(frequencies >= min_documents)
+        # Ordered by what the fitted documents alone decide.
+        ranked = known[np.lexsort((counts.keys[known], -frequencies[known]))][:size]
+        idf = np.log((1 + counts.matrix.shape[0]) / (1 + frequencies[ranked])) + 1
+        return cls(counts.keys[ranked], (idf**idf_power).astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def counts(self, counts: Counts) -> sparse.csr_array:
+        """The counts of the known n-grams, in this vocabulary's columns."""
+        places = pc.index_in(counts.keys, value_set=pa.array(self.keys)).fill_null(-1).to_numpy()
+        columns = places[counts.matrix.indices]
+        known = columns >= 0
+        offsets = offsets_of(known)[counts.matrix.indptr].astype(columns.dtype)
+        arrays = (counts.matrix.data[known], columns[known], offsets)
+        matrix = sparse.csr_array(arrays, shape=(counts.matrix.shape[0], len(self)))
+        matrix.sort_indices()
+        return matrix
+
+    def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
+        data = (1 + np.log(counts.data)) * self.weights[counts.indices]
+        matrix = sparse.csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
+        lengths = np.sqrt(matrix.power(2).sum(axis=1))
+        matrix.data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(matrix.indptr))
+        return matrix
+
+    def transform(self, counts: Counts) -> sparse.csr_array:
+        return self.weigh(self.counts(counts))
+
+    def emphasising(self, counts: sparse.csr_array, labels: np.ndarray) -> "Tfidf":
+        """Weigh up the n-grams that lean to one class, by the root of their naive Bayes ratio."""
+        others, rumors = (
+            1 + np.bincount(counts[labels == label].indices, minlength=len(self))
+            for label in (0, 1)
+        )
+        leaning = np.abs(np.log(rumors / rumors.sum()) - np.log(others / others.sum()))
+        return Tfidf(self.keys, (self.weights * np.sqrt(leaning)).astype(np.float32))
+
+    def to_json(self) -> dict[str, str]:
+        """Big-endian hexadecimal: exact, and quicker to parse than a million numbers."""
+        return {
+            "keys": self.keys.astype(">u8").tobytes().hex(),
+            "weights": self.weights.astype(">f4").tobytes().hex(),
+        }
+
+    @classmethod
+    def from_json(cls, state: dict[str, Any]) -> Self:
+        keys = np.frombuffer(bytes.fromhex(state["keys"]), ">u8")
+        weights = np.frombuffer(bytes.fromhex(state["weights"]), ">f4")
+        return cls(keys.astype(np.uint64), weights.astype(np.float32))
