@@ -1,0 +1,38 @@
+"""TensorFlow and Keras, imported without their start-up noise."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def _silenced_stderr() -> Iterator[None]:
+    """TensorFlow's C++ code writes to the descriptor before it reads its own log level."""
+    sys.stderr.flush()
+    saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(nowhere)
+
+
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+with _silenced_stderr():
+    import keras
+    import tensorflow as tf
+
+    tf.config.list_physical_devices()
+tf.get_logger().setLevel("ERROR")
+# Keras's RNNs use a mask but do not hand it on. Our models pass it to every layer themselves.
+warnings.filterwarnings(
+    "ignore", r"Layer .*\(of type (LSTM|GRU|Bidirectional)\) was passed .* mask"
+)
+
+__all__ = ["keras", "tf"]

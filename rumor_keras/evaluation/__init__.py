@@ -1,0 +1,1 @@
+"""Splits, metrics with intervals, the shortcut audit and rater agreement."""

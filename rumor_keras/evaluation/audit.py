@@ -1,0 +1,187 @@
+"""What in a corpus could inflate a score: copies, and fields that give the label away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy import stats
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.evaluation.duplicates import near_duplicate_groups
+from rumor_keras.evaluation.splits import make_folds, possible_splits, require_both_classes
+from rumor_keras.text.rules import URL
+
+# Strict, because a corpus gets several tests and a shuffled one should pass them all.
+SIGNIFICANCE = 1e-4
+LEAST_BALANCED_ACCURACY = 0.55
+LEAST_GAP = 0.25  # in the share of rumors, for a mark that few events have
+_MAX_BINS = 30
+_EVENTS_A_BIN = 25
+_FOLDS = 5
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Probe:
+    """How well one field alone predicts the label, cross-validated."""
+
+    name: str
+    accuracy: float
+    balanced_accuracy: float
+    p_value: float
+    shortcut: bool
+    finding: str
+
+
+@dataclass(frozen=True)
+class Copies:
+    """`across_split` counts the test events that have a near-copy among the other events."""
+
+    events: int
+    groups: int
+    examples: list[list[str]]
+    split: str
+    test_events: int
+    across_split: int
+
+
+@dataclass(frozen=True)
+class Audit:
+    corpus: str
+    events: int
+    majority_accuracy: float
+    near_duplicates: Copies
+    conflicting_texts: int
+    conflict_examples: list[list[str]]
+    probes: list[Probe]
+
+    @property
+    def shortcuts(self) -> list[str]:
+        return [probe.name for probe in self.probes if probe.shortcut]
+
+    @property
+    def findings(self) -> list[str]:
+        copies, findings = self.near_duplicates, []
+        if copies.events:
+            findings.append(
+                f"Near-duplicates: {copies.events:,} events fall into {copies.groups:,} groups of "
+                f"near-copies, such as {', '.join(copies.examples[0])}. Under the {copies.split} "
+                f"split, {copies.across_split:,} of {copies.test_events:,} test events have a copy "
+                "on the training side; the grouped split keeps copies together."
+            )
+        if self.conflicting_texts:
+            findings.append(
+                f"Conflicting labels: {self.conflicting_texts:,} source texts stand under both "
+                f"labels, such as {', '.join(self.conflict_examples[0])}."
+            )
+        return findings + [probe.finding for probe in self.probes if probe.shortcut]
+
+
+def audit(corpus: Corpus) -> Audit:
+    require_both_classes(corpus)
+    source_texts = corpus.text_ids[corpus.source_posts]
+    rumors, uses = np.bincount(source_texts, corpus.labels), np.bincount(source_texts)
+    conflicts = np.flatnonzero((rumors > 0) & (rumors < uses))
+    probes = (_probe(name, *field, corpus.labels) for name, field in _fields(corpus).items())
+    return Audit(
+        corpus=corpus.name,
+        events=len(corpus),
+        majority_accuracy=float(np.bincount(corpus.labels).max() / len(corpus)),
+        near_duplicates=_copies(corpus),
+        conflicting_texts=len(conflicts),
+        conflict_examples=_examples(corpus, source_texts, conflicts),
+        probes=[probe for probe in probes if probe],
+    )
+
+
+def _examples(corpus: Corpus, groups: np.ndarray, chosen: np.ndarray) -> list[list[str]]:
+    return [corpus.ids[groups == group][:3].tolist() for group in chosen[:_EXAMPLES]]
+
+
+def _copies(corpus: Corpus) -> Copies:
+    groups = near_duplicate_groups(corpus)
+    sizes = np.bincount(groups)
+    split = "published" if "published" in possible_splits(corpus) else "random"
+    (fold,) = make_folds(corpus, split)
+    return Copies(
+        events=int(sizes[sizes > 1].sum()),
+        groups=int((sizes > 1).sum()),
+        examples=_examples(corpus, groups, np.flatnonzero(sizes > 1)),
+        split=split,
+        test_events=len(fold.test),
+        across_split=int(np.isin(groups[fold.test], groups[fold.known]).sum()),
+    )
+
+
+def _fields(corpus: Corpus) -> dict[str, tuple[str, np.ndarray]]:
+    texts = corpus.texts.strings.take(corpus.text_ids[corpus.source_posts])
+    times, followers = corpus.times[corpus.source_posts], corpus.followers[corpus.source_posts]
+    has_url = pc.match_substring_regex(texts, URL.pattern, ignore_case=True)
+    return {
+        "date": ("the posting date", times),
+        "thread_size": ("the size of the thread", corpus.posts.lengths.astype(float)),
+        "followers": ("the source's follower count", followers),
+        "url": ("a URL in the source post", has_url.to_numpy(zero_copy_only=False)),
+        "missing_followers": ("a missing follower count", np.isnan(followers)),
+        "missing_time": ("a missing time", np.isnan(times)),
+        "missing_topic": ("a missing topic", corpus.topics == ""),
+        "missing_text": ("an empty source post", pc.utf8_length(texts).to_numpy() == 0),
+    }
+
+
+def _probe(name: str, what: str, values: np.ndarray, labels: np.ndarray) -> Probe | None:
+    """None if the field does not vary. Events without a value are for the `missing` probes."""
+    is_mark, known = values.dtype == bool, ~np.isnan(values)
+    values, labels = values[known], labels[known]
+    if len(set(labels)) < 2 or values.min() == values.max():
+        return None
+    bins = values.astype(int) if is_mark else _quantile_bins(values)
+    table = _counts(bins, labels, bins.max() + 1)
+    test = stats.fisher_exact if len(table) == 2 else stats.chi2_contingency
+    p_value = float(test(table).pvalue)
+    accuracy, balanced = _cross_validated(bins, labels)
+    shares = table[:, 1] / table.sum(axis=1)
+
+    strong = balanced >= LEAST_BALANCED_ACCURACY
+    finding = (
+        f"Shortcut: {what} alone predicts the label with accuracy {accuracy:.3f} (majority class "
+        f"{table.sum(axis=0).max() / len(labels):.3f}) and balanced accuracy {balanced:.3f} "
+        "(chance 0.5)."
+    )
+    if is_mark:
+        strong = strong or abs(shares[1] - shares[0]) >= LEAST_GAP
+        finding += (
+            f" {shares[1]:.0%} of the {table[1].sum():,} events with it are rumors, and "
+            f"{shares[0]:.0%} of the rest."
+        )
+    return Probe(
+        name, accuracy, balanced, p_value, bool(strong and p_value < SIGNIFICANCE), finding
+    )
+
+
+def _quantile_bins(values: np.ndarray) -> np.ndarray:
+    count = int(np.clip(len(values) // _EVENTS_A_BIN, 2, _MAX_BINS))
+    edges = np.quantile(values, np.arange(1, count) / count, method="lower")
+    # If every edge is the largest value, only the other side of the ties splits the events.
+    ranks = np.searchsorted(edges, values, "left")
+    if ranks.min() == ranks.max():
+        ranks = np.searchsorted(edges, values, "right")
+    return np.unique(ranks, return_inverse=True)[1]
+
+
+def _counts(bins: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
+    return np.bincount(2 * bins + labels, minlength=2 * size).reshape(size, 2)
+
+
+def _cross_validated(bins: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """Each bin's commonest class, and its most over-represented one, on events left out."""
+    folds = np.random.default_rng(0).permutation(len(bins)) % _FOLDS
+    commonest, leaning = np.zeros((2, len(bins)), int)
+    for fold in range(_FOLDS):
+        out = folds == fold
+        table = _counts(bins[~out], labels[~out], bins.max() + 1)
+        prior = (table.sum(axis=0) + 1) / (table.sum() + 2)
+        commonest[out] = (table + prior).argmax(axis=1)[bins[out]]
+        leaning[out] = (table / prior).argmax(axis=1)[bins[out]]
+    recalls = np.bincount(labels, leaning == labels) / np.bincount(labels)
+    return float(np.mean(commonest == labels)), float(recalls.mean())

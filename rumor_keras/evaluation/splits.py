@@ -1,0 +1,148 @@
+"""Training, validation and test parts. Threads on one rumor always stay on one side."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError, require_choice
+from rumor_keras.evaluation.duplicates import near_duplicate_groups, story_groups
+
+SPLITS = ("random", "grouped", "time", "topic", "published", "cross-validation")
+FOLDS = 5
+VALIDATION_SHARE = 0.1
+MIN_EVENTS_A_CLASS = 5
+MAX_TOPICS = 20
+_NEEDS = {
+    "time": "a time for every event",
+    "topic": f"a topic column with 2 to {MAX_TOPICS} topics",
+    "published": "a corpus that comes with one",
+}
+
+
+class Fold(NamedTuple):
+    """Positions of events."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+    @property
+    def known(self) -> np.ndarray:
+        """The events that a model may see."""
+        return np.concatenate([self.train, self.validation])
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """Which of `known` validate."""
+        return np.arange(len(self.known)) >= len(self.train)
+
+
+def make_folds(corpus: Corpus, split: str, seed: int = 0, test_share: float = 0.2) -> list[Fold]:
+    """One fold, or several for `topic` and `cross-validation`, which test each event once."""
+    require_choice("split", split, SPLITS)
+    require_both_classes(corpus)
+    if split not in possible_splits(corpus):
+        raise InputError(f"{corpus.name}: the {split} split needs {_NEEDS[split]}; choose another")
+    if split == "published":
+        return [Fold(*(np.flatnonzero(corpus.parts == part) for part in Fold._fields))]
+
+    rng = np.random.default_rng(seed)
+    groups = story_groups(corpus, near_duplicate_groups(corpus) if split == "grouped" else None)
+    if split == "topic":
+        tests = [corpus.topics == topic for topic in sorted(set(corpus.topics) - {""})]
+    elif split == "cross-validation":
+        tests = _fold_masks(corpus.labels, groups, rng)
+    else:
+        order = _newest_first(corpus, groups) if split == "time" else _shuffled(groups, rng)
+        tests = [_hold_out(corpus.labels, groups, test_share, order, strict=split == "time")]
+
+    folds = []
+    for test in tests:
+        rest = np.flatnonzero(~np.isin(groups, groups[test]))
+        one_sided = len(tests) == 1 and len(set(corpus.labels[test])) < 2
+        if one_sided or np.bincount(corpus.labels[rest], minlength=2).min() < 2:
+            raise InputError(
+                f"{corpus.name}: the {split} split leaves a part without one of the classes, as "
+                "its posts are near-copies or all on one topic; add others or use --split random"
+            )
+        validation = validation_mask(corpus.labels[rest], groups[rest], rng)
+        folds.append(Fold(rest[~validation], rest[validation], np.flatnonzero(test)))
+    return folds
+
+
+def possible_splits(corpus: Corpus) -> list[str]:
+    """Those for which the corpus has the columns."""
+    has_columns = {
+        "time": not np.isnan(corpus.times[corpus.source_posts]).any(),
+        "topic": 2 <= len(set(corpus.topics) - {""}) <= MAX_TOPICS,
+        "published": (corpus.parts == "test").any(),
+    }
+    return [split for split in SPLITS if has_columns.get(split, True)]
+
+
+def validation_mask(labels: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A tenth of each class: whole groups, or single events where the groups are too large."""
+    mask = _hold_out(labels, groups, VALIDATION_SHARE, _shuffled(groups, rng))
+    shares = np.bincount(labels, mask) / np.bincount(labels)
+    if shares.min() == 0 or shares.max() > 0.4:
+        events = np.arange(len(labels))
+        return _hold_out(labels, events, VALIDATION_SHARE, _shuffled(events, rng))
+    return mask
+
+
+def require_both_classes(corpus: Corpus, least: int = MIN_EVENTS_A_CLASS) -> None:
+    if (corpus.labels < 0).any():
+        raise InputError(f"{corpus.name} has events without a label; label them all")
+    others, rumors = np.bincount(corpus.labels, minlength=2)
+    if min(others, rumors) < least:
+        cause = "too few events" if others and rumors else "one class only"
+        raise InputError(
+            f"{corpus.name}: {cause} ({rumors} rumors, {others} non-rumors); "
+            f"training needs at least {least} of each"
+        )
+
+
+def _shuffled(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return rng.permutation(np.unique(groups))
+
+
+def _newest_first(corpus: Corpus, groups: np.ndarray) -> np.ndarray:
+    times = corpus.times[corpus.source_posts]
+    starts = np.full(groups.max() + 1, np.inf)
+    np.minimum.at(starts, groups, times)
+    return np.argsort(-starts, kind="stable")
+
+
+def _hold_out(
+    labels: np.ndarray, groups: np.ndarray, share: float, order: np.ndarray, strict: bool = False
+) -> np.ndarray:
+    """Take groups in `order` until each class has its `share`; unless `strict`, skip misfits."""
+    sizes = np.column_stack([np.bincount(groups, labels == label) for label in (0, 1)])
+    totals = sizes.sum(axis=0)
+    wanted = np.maximum(np.round(totals * share), 1)
+    held = np.zeros(2)
+    taken = np.zeros(len(sizes), bool)
+    for group, main in zip(order, sizes.argmax(axis=1)[order], strict=True):
+        room, size = wanted[main] - held[main], sizes[group, main]
+        if room > 0 and (strict or size < 2 * room):
+            taken[group] = True
+            held += sizes[group]
+    for label in np.flatnonzero(held == 0):  # every group overshoots: take the smallest
+        candidates = order[sizes[order, label] > 0]
+        taken[candidates[np.argmin(sizes[candidates].sum(axis=1))]] = True
+    return taken[groups]
+
+
+def _fold_masks(
+    labels: np.ndarray, groups: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
+    rest = np.arange(len(labels))
+    masks = []
+    for left in range(FOLDS, 1, -1):
+        held = _hold_out(labels[rest], groups[rest], 1 / left, _shuffled(groups[rest], rng))
+        masks.append(np.isin(np.arange(len(labels)), rest[held]))
+        rest = rest[~held]
+        if len(set(labels[rest])) < 2:
+            raise InputError(f"too few separate events for {FOLDS} folds; use --split random")
+    return [*masks, np.isin(np.arange(len(labels)), rest)]

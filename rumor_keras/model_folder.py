@@ -1,0 +1,151 @@
+"""A trained model on disk: `detector.json`, which names a `.keras` file and a preprocessing file.
+
+Those two carry their checksum in their names. A save therefore adds them beside the old ones and
+commits by replacing `detector.json`, in one step.
+"""
+
+import hashlib
+import re
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from rumor_keras import __version__
+from rumor_keras.errors import InputError, require_choice
+from rumor_keras.models.learner import History, Learner
+from rumor_keras.models.registry import SAVABLE, model_info
+from rumor_keras.storage import atomic, read_json, write_json
+
+if TYPE_CHECKING:
+    from rumor_keras.models.network import NetworkLearner
+
+FORMAT_VERSION = 1
+MANIFEST = "detector.json"
+_OWN_FILE = r"^(network|preprocessing)-([0-9a-f]{16})\.(keras|json)$"
+_OwnFile = Annotated[str, msgspec.Meta(pattern=_OWN_FILE)]
+
+
+class Fitted(NamedTuple):
+    name: str
+    learner: Learner
+    trained_on: str
+    source_hashes: np.ndarray  # of the training events' source posts
+
+
+class _Manifest(msgspec.Struct):
+    format_version: int
+    written_by: str
+    model: str
+    language: str
+    seed: int
+    config: dict[str, Any]
+    trained_on: str
+    history: History
+    network: _OwnFile
+    preprocessing: _OwnFile
+
+
+def require_free(folder: Path, overwrite: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file; give a folder for the model")
+    if (folder / MANIFEST).exists() and not overwrite:
+        raise InputError(
+            f"{folder}: already holds a model; choose another folder or pass --overwrite "
+            "(overwrite=True in Python)"
+        )
+
+
+def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: bool) -> None:
+    require_free(folder, overwrite)
+    preprocessing = {"state": learner.state(), "source_hashes": fitted.source_hashes.tolist()}
+    with tempfile.TemporaryDirectory() as scratch:
+        learner.model.save(Path(scratch, "network.keras"))
+        network = Path(scratch, "network.keras").read_bytes()
+    manifest = _Manifest(
+        format_version=FORMAT_VERSION,
+        written_by=f"rumor_keras {__version__}",
+        model=fitted.name,
+        language=learner.language,
+        seed=learner.seed,
+        config=vars(learner.config),
+        trained_on=fitted.trained_on,
+        history=learner.history,
+        network=_add(folder, "network-{}.keras", network),
+        preprocessing=_add(folder, "preprocessing-{}.json", msgspec.json.encode(preprocessing)),
+    )
+    write_json(folder / MANIFEST, msgspec.to_builtins(manifest), indent=2)
+    for file in folder.iterdir():
+        current = file.name in (manifest.network, manifest.preprocessing)
+        if re.match(_OWN_FILE, file.name) and not current:
+            file.unlink()
+
+
+def load(folder: Path) -> Fitted:
+    """The network is rebuilt from its settings; the `.keras` file gives only the weights."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder}: no model here (no {MANIFEST}); give a folder that train wrote")
+    try:
+        stored = read_json(folder / MANIFEST)
+        version = stored["format_version"]
+        if version == FORMAT_VERSION:
+            return _load(folder, msgspec.convert(stored, _Manifest))
+    except (ValueError, KeyError, TypeError, OSError, zipfile.BadZipFile) as error:
+        cause = (str(error).splitlines() or [type(error).__name__])[0]
+        raise InputError(f"{folder}: damaged model ({cause}); restore it or train again") from None
+    raise InputError(
+        f"{folder}: model format version {version}, but this release reads {FORMAT_VERSION}; "
+        "upgrade rumor-keras"
+    )
+
+
+def _load(folder: Path, manifest: _Manifest) -> Fitted:
+    require_choice("model", manifest.model, SAVABLE)
+    for name in (manifest.network, manifest.preprocessing):
+        if _checksum((folder / name).read_bytes()) not in name:
+            raise ValueError(f"{name} is cut off or changed")
+    preprocessing = msgspec.json.decode((folder / manifest.preprocessing).read_bytes())
+    learner_class = model_info(manifest.model).learner_class()
+    learner = learner_class(manifest.config, manifest.language, manifest.seed)
+    learner.restore(preprocessing["state"])
+    learner.history = manifest.history
+    learner.model = learner.build()
+    learner.model.load_weights(folder / manifest.network)
+    hashes = np.array(preprocessing["source_hashes"], np.uint64)
+    return Fitted(manifest.model, learner, manifest.trained_on, hashes)
+
+
+def export(folder: Path, network: Any) -> None:
+    from rumor_keras.backend import keras, tf
+
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder}: already exists; export to a new or empty folder")
+
+    def serve(inputs: dict[str, Any]) -> dict[str, Any]:
+        output = network(inputs if len(inputs) > 1 else next(iter(inputs.values())), training=False)
+        return {"probability": output[:, -1]}
+
+    signature = {i.name: tf.TensorSpec(i.shape, i.dtype, i.name) for i in network.inputs}
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        archive = keras.export.ExportArchive()
+        archive.track(network)
+        archive.add_endpoint("serve", serve, input_signature=[signature])
+        archive.write_out(str(Path(scratch, "export")), verbose=False)
+        if folder.exists():
+            folder.rmdir()
+        Path(scratch, "export").rename(folder)
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _add(folder: Path, pattern: str, content: bytes) -> str:
+    name = pattern.format(_checksum(content))
+    with atomic(folder / name) as partial:
+        partial.write_bytes(content)
+    return name

@@ -1,0 +1,69 @@
+"""Feeds the DRNN: sequential encoding, kept ragged all the way into its first dense layer."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rumor_keras.backend import keras, tf
+from rumor_keras.corpus import Corpus
+from rumor_keras.models.drnn import DRNNConfig, build_drnn
+from rumor_keras.models.folding import normalize_and_project
+from rumor_keras.models.network import NetworkLearner
+from rumor_keras.pipeline.batches import Examples, Inputs, step_rows
+from rumor_keras.pipeline.grouping import group_posts, join_words
+from rumor_keras.ragged import Ragged
+from rumor_keras.text.tokenizers import raw_words
+from rumor_keras.text.vocabulary import Vocabulary
+
+
+class DRNNLearner(NetworkLearner[DRNNConfig]):
+    config_class = DRNNConfig
+    rule = "adagrad"
+    vocabulary: Vocabulary
+
+    def adapt(self, train: Corpus) -> None:
+        tokens = raw_words(train.texts, self.language)
+        self.vocabulary = Vocabulary.by_frequency(tokens, train.text_ids)
+
+    def build(self) -> keras.Model:
+        c = self.config
+        return build_drnn(c.cell, c.groups, c.group_length, c.dense_units, c.rnn_units)
+
+    def encode(self, corpus: Corpus) -> Ragged:
+        """Word indices, `groups + 1` rows an event."""
+        tokens = raw_words(corpus.texts, self.language)
+        steps = group_posts(corpus, self.config.groups, by_followers=True)
+        codes = join_words(tokens.codes, steps).cut(self.config.group_length)
+        return codes.with_values(self.vocabulary.indices(tokens.words)[codes.values])
+
+    def examples(self, corpus: Corpus) -> Examples:
+        encoded = self.encode(corpus)
+
+        def inputs(events: np.ndarray) -> Inputs:
+            rows = encoded.take(step_rows(events, self.config.groups + 1))
+            return {"words": rows.values.astype("float32"), "lengths": rows.lengths.astype("int32")}
+
+        return Examples(len(corpus), inputs)
+
+    def model_inputs(self, corpus: Corpus) -> Inputs:
+        dense = self.encode(corpus).padded(self.config.group_length).astype(np.float32)
+        return {"Input": dense.reshape(len(corpus), self.config.groups + 1, -1)}
+
+    @cached_property
+    def signature(self) -> dict[str, tf.TensorSpec]:
+        return {"words": tf.TensorSpec([None]), "lengths": tf.TensorSpec([None], tf.int32)}
+
+    def forward(self, inputs: dict[str, tf.Tensor], training: bool) -> tf.Tensor:
+        _, norm, dense, *rest = self.graph.layers
+        x = normalize_and_project(norm, dense, inputs["words"], inputs["lengths"], training)
+        x = tf.reshape(x, [-1, self.config.groups + 1, dense.units])
+        for layer in rest:
+            x = layer(x)
+        return x[:, 0]
+
+    def state(self) -> dict[str, Any]:
+        return {"words": self.vocabulary.words.to_pylist()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.vocabulary = Vocabulary(state["words"])

@@ -1,0 +1,189 @@
+"""How a Keras model trains and predicts, whatever it reads."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import numpy as np
+from msgspec import Meta
+
+from rumor_keras.backend import keras, tf
+from rumor_keras.console import notice, progress
+from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
+from rumor_keras.models.learner import Learner, Schedule, TrainingData
+from rumor_keras.models.optimizers import FusedOptimizer, Rule
+from rumor_keras.pipeline.batches import Examples, Inputs, labelled_dataset
+
+Count = Annotated[int, Meta(ge=1)]
+Fraction = Annotated[float, Meta(ge=0, lt=1)]
+_LEAST_GAIN = 1e-4
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """Training stops after `patience` epochs with no better validation loss.
+
+    With `averaging`, the weights that are validated and kept are a moving average over epochs,
+    in which the past has that share.
+    """
+
+    batch_size: Count = 32
+    learning_rate: Annotated[float, Meta(gt=0)] = 0.001
+    patience: Count = 3
+    max_epochs: Count = 40
+    averaging: Fraction = 0.0
+
+
+Config = TypeVar("Config", bound=TrainingConfig)
+
+
+class NetworkLearner(Learner[Config]):
+    """A subclass says how text becomes input (`adapt`, `examples`) and builds the `model`.
+
+    The model's last layer is the activation that turns its logits into probabilities.
+    """
+
+    rule: ClassVar[Rule] = "adam"
+    prediction_batch_size: ClassVar[int] = 128
+    model: keras.Model
+
+    @abstractmethod
+    def adapt(self, train: Corpus) -> None:
+        """Fit the vocabulary and whatever else the preprocessing learns."""
+
+    @abstractmethod
+    def examples(self, corpus: Corpus) -> Examples: ...
+
+    @abstractmethod
+    def build(self) -> keras.Model: ...
+
+    def state(self) -> dict[str, Any]:
+        """What `adapt` learned, as JSON. Baselines have none, as they are not saved."""
+        raise NotImplementedError
+
+    def restore(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def model_inputs(self, corpus: Corpus) -> Inputs:
+        """All of `corpus` as one batch for `model`."""
+        return self.examples(corpus).inputs(np.arange(len(corpus)))
+
+    @cached_property
+    def graph(self) -> keras.Model:
+        """The part of `model` that gradient descent trains, up to its logits."""
+        return keras.Model(self.model.input, self.model.layers[-1].input)
+
+    @cached_property
+    def signature(self) -> dict[str, tf.TensorSpec]:
+        return {i.name: tf.TensorSpec(i.shape, i.dtype) for i in self.graph.inputs}
+
+    def forward(self, inputs: dict[str, tf.Tensor], training: bool) -> tf.Tensor:
+        logits = self.graph(inputs if len(inputs) > 1 else [*inputs.values()][0], training=training)  # noqa: RUF015
+        # Cross-entropy over a softmax of two is binary cross-entropy on their difference.
+        return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]
+
+    def epoch_examples(self, train: Corpus, rng: np.random.Generator) -> Iterator[Examples]:
+        examples = self.examples(train)
+        while True:
+            yield examples
+
+    def class_weights(self, labels: np.ndarray) -> np.ndarray:
+        return np.ones(2, np.float32)
+
+    def fit(self, data: TrainingData, schedule: Schedule) -> None:
+        train, validation = data.parts()
+        self.adapt(train)
+        keras.utils.set_random_seed(self.seed)
+        self.model = self.build()
+        self.descend(train, validation, schedule)
+
+    def log_odds(self, corpus: Corpus) -> np.ndarray:
+        return self.run(self.examples(corpus))
+
+    def run(self, examples: Examples) -> np.ndarray:
+        """The log-odds that `forward` gives each example."""
+        scores = np.zeros(examples.size)
+        for events in examples.in_order(self.prediction_batch_size):
+            scores[events] = self._predict_batch(examples.inputs(events))
+        return scores
+
+    @cached_property
+    def _predict_batch(self) -> Any:
+        def predict(inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+            return self.forward(inputs, training=False)
+
+        return tf.function(predict, input_signature=[self.signature], autograph=False)
+
+    def descend(self, train: Corpus, validation: Corpus, schedule: Schedule) -> None:
+        config = self.config
+        epochs = self.train_epochs(train)
+        held_out = self.examples(validation)
+        weights = self.class_weights(train.labels)[validation.labels]
+        limit = schedule.epochs or max(config.max_epochs, schedule.min_epochs)
+        self.history = {"loss": [], "val_loss": [], "val_accuracy": []}
+        best_loss, best_epoch, best_weights = np.inf, 0, None
+        with progress(f"Training, {limit} epochs at most", limit) as advance:
+            for epoch in range(1, limit + 1):
+                loss, scores = next(epochs), self.run(held_out)
+                margins = np.where(validation.labels == 1, scores, -scores)
+                val_loss = float(np.average(np.logaddexp(0, -margins), weights=weights))
+                if not np.isfinite(loss + val_loss):
+                    raise InputError("training diverged; lower the learning rate")
+                row = {"loss": loss, "val_loss": val_loss, "val_accuracy": np.mean(margins > 0)}
+                for name, value in row.items():
+                    self.history[name].append(float(value))
+                notice(f"epoch {epoch}: " + ", ".join(f"{k} {v:.3f}" for k, v in row.items()))
+                advance(1)
+                if schedule.epochs:
+                    continue
+                if val_loss < best_loss - _LEAST_GAIN:
+                    best_loss, best_epoch, best_weights = val_loss, epoch, self.graph.get_weights()
+                elif epoch >= max(schedule.min_epochs, best_epoch + config.patience):
+                    break
+        if best_weights is not None:
+            self.graph.set_weights(best_weights)
+
+    def train_epochs(self, train: Corpus) -> Iterator[float]:
+        """Train one epoch for each `next`, and give its mean loss."""
+        rng = np.random.default_rng(self.seed)
+        plans = self.epoch_examples(train, rng)
+        labels, batch_size = train.labels.astype(np.float32), self.config.batch_size
+        class_weights = tf.constant(self.class_weights(train.labels), tf.float32)
+        variables = [variable.value for variable in self.graph.trainable_variables]
+        optimizer = FusedOptimizer(self.rule, self.config.learning_rate, variables)
+        # Filled on this thread, so that tf.data's own does nothing but cut batches.
+        current: list[Examples] = []
+
+        def batches() -> Iterator[tuple[Inputs, np.ndarray]]:
+            examples = current.pop()
+            for events in examples.shuffled(batch_size, rng):
+                yield examples.inputs(events), labels[events]
+
+        dataset = labelled_dataset(batches, self.signature)
+
+        @tf.function(input_signature=dataset.element_spec, autograph=False)
+        def step(inputs: dict[str, tf.Tensor], truth: tf.Tensor) -> tf.Tensor:
+            with tf.GradientTape() as tape:
+                logits = self.forward(inputs, training=True)
+                losses = tf.nn.sigmoid_cross_entropy_with_logits(truth, logits)
+                losses *= tf.gather(class_weights, tf.cast(truth, tf.int32))
+                loss = tf.reduce_mean(losses)
+            optimizer.apply(tape.gradient(loss, variables))
+            return tf.reduce_sum(losses)
+
+        decay, average = self.config.averaging, None
+        for examples in plans:
+            current.append(examples)
+            loss = sum(float(step(*batch)) for batch in dataset) / len(train)
+            if not decay:
+                yield loss
+                continue
+            latest = self.graph.get_weights()
+            pairs = zip(average or latest, latest, strict=True)
+            average = [decay * old + (1 - decay) * new for old, new in pairs]
+            self.graph.set_weights(average)
+            yield loss
+            self.graph.set_weights(latest)

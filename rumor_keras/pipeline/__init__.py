@@ -1,0 +1,1 @@
+"""From a corpus to batches: filters, groups, features and `tf.data`."""

@@ -1,0 +1,61 @@
+"""Encoded events, cut into batches only when a network asks for them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from rumor_keras.backend import tf
+
+Inputs = dict[str, np.ndarray]
+_BATCHES_A_POOL = 16
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`inputs(events)` makes one batch. With `lengths`, like lengths are batched together."""
+
+    size: int
+    inputs: Callable[[np.ndarray], Inputs]
+    lengths: np.ndarray | None = None
+
+    def in_order(self, batch_size: int) -> list[np.ndarray]:
+        by_length = self.lengths is not None
+        order = np.argsort(self.lengths, kind="stable") if by_length else np.arange(self.size)  # type: ignore[arg-type]
+        return _chunks(order, batch_size)
+
+    def shuffled(self, batch_size: int, rng: np.random.Generator) -> list[np.ndarray]:
+        order = rng.permutation(self.size)
+        if self.lengths is not None:
+            # Sorting only within pools leaves the batches different in every epoch.
+            pools = np.arange(self.size) // (batch_size * _BATCHES_A_POOL)
+            order = order[np.lexsort((self.lengths[order], pools))]
+        batches = _chunks(order, batch_size)
+        return [batches[place] for place in rng.permutation(len(batches))]
+
+
+def _chunks(order: np.ndarray, size: int) -> list[np.ndarray]:
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def step_rows(events: np.ndarray, steps: int) -> np.ndarray:
+    """The rows of these events in a table that has `steps` rows an event."""
+    return (events[:, None] * steps + np.arange(steps)).ravel()
+
+
+def bag_inputs(name: str, rows: sparse.csr_array, shape: tuple[int, ...] = (-1,)) -> Inputs:
+    """Sparse rows as the three arrays that `EmbeddingBag` reads."""
+    return {
+        f"{name}_ids": rows.indices.astype(np.int32),
+        f"{name}_weights": rows.data.astype(np.float32),
+        f"{name}_lengths": np.diff(rows.indptr).astype(np.int32).reshape(shape),
+    }
+
+
+def labelled_dataset(
+    epoch: Callable[[], Iterator[tuple[Inputs, np.ndarray]]], signature: dict[str, tf.TensorSpec]
+) -> tf.data.Dataset:
+    """Each pass calls `epoch` anew, and prepares the next batches while the network trains."""
+    labels = tf.TensorSpec([None], tf.float32)
+    return tf.data.Dataset.from_generator(epoch, output_signature=(signature, labels)).prefetch(2)

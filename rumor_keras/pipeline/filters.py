@@ -1,0 +1,76 @@
+"""Which replies a model may see. The source post always stays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
+
+
+class MissingColumnError(InputError):
+    """The corpus lacks what this filter needs."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Follower counts from `low` up to, but without, `high`."""
+
+    low: int
+    high: int | None = None
+
+    def __str__(self) -> str:
+        return f"[{self.low},{'∞' if self.high is None else self.high})"
+
+    def holds(self, followers: np.ndarray) -> np.ndarray:
+        """An unknown count lies in no interval."""
+        return (followers >= self.low) & (followers < (np.inf if self.high is None else self.high))
+
+
+def has_reply_followers(corpus: Corpus) -> bool:
+    return bool(np.isfinite(corpus.followers[~corpus.is_source]).any())
+
+
+def require_reply_followers(corpus: Corpus) -> None:
+    if not has_reply_followers(corpus):
+        raise MissingColumnError(
+            f"{corpus.name} has no follower counts for its replies; use ma-weibo, covid-weibo, "
+            "kwon, pheme, sample, or a table of threads with a followers column"
+        )
+
+
+def require_reply_times(corpus: Corpus) -> None:
+    if np.isnan(corpus.hours[~corpus.is_source]).all():
+        raise MissingColumnError(
+            f"{corpus.name} has no timed replies to cut at a deadline; give threads with a time column"
+        )
+
+
+def until(corpus: Corpus, hours: float) -> Corpus:
+    """What was known `hours` after each source post. A reply with no time was not."""
+    if not hours >= 0:
+        raise InputError(f"the deadline must be 0 hours or more, not {hours}")
+    if corpus.has_replies:
+        require_reply_times(corpus)
+    return corpus.keep_replies(corpus.hours <= hours)
+
+
+def with_followers(corpus: Corpus, interval: Interval) -> Corpus:
+    return corpus.keep_replies(interval.holds(corpus.followers))
+
+
+def as_many_as(corpus: Corpus, interval: Interval, seed: int) -> Corpus:
+    """Random replies, in each event as many as `interval` would keep: volume without followers."""
+    events, is_source = corpus.posts.rows(), corpus.is_source
+    wanted = np.bincount(events, interval.holds(corpus.followers) & ~is_source)
+    lots = np.where(is_source, -1, np.random.default_rng(seed).random(len(events)))
+    kept = np.zeros(len(events), bool)
+    kept[np.lexsort((lots, events))] = corpus.posts.positions() <= wanted[events]
+    return corpus.keep_replies(kept)
+
+
+def first_replies(corpus: Corpus, shares: np.ndarray | float) -> Corpus:
+    """The earliest replies of each event, by their share of its thread."""
+    posts = corpus.posts
+    kept = np.round((posts.lengths - 1) * shares)
+    return corpus.keep_replies(posts.positions() <= np.repeat(kept, posts.lengths))

@@ -1,0 +1,115 @@
+"""CSV and TSV as people save them."""
+
+import csv
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from rumor_keras.errors import InputError
+from rumor_keras.tables.grid import (
+    HEADER_SEARCH_ROWS,
+    Grid,
+    HeaderScore,
+    Row,
+    header_rank,
+    without_empty_rows,
+)
+
+_SEPARATORS = ",\t;|"
+MAX_LINE_CHARACTERS = 2**22
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+
+
+def lines_of(path: Path, encoding: str, skip: int = 0) -> Iterator[str]:
+    """Every kind of line end becomes `\\n`, inside quoted posts too."""
+    with path.open(encoding=encoding) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise InputError(f"line {number} is over the limit of {len(line):,} characters")
+            if number > skip:
+                yield line.removeprefix("\ufeff")
+
+
+def read_delimited(path: Path, encoding: str, score: HeaderScore, plain_lines: bool) -> Grid:
+    """With `plain_lines`, a file that has no header and no columns is one post a line."""
+    head = list(itertools.islice(lines_of(path, encoding), HEADER_SEARCH_ROWS))
+    separators = "\t" + _SEPARATORS if path.suffix.lower() == ".tsv" else _SEPARATORS
+    candidates = [
+        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+        for number, line in enumerate(head, 1)
+        for separator in separators
+        if line.strip()
+    ]
+    if not candidates:
+        raise InputError("is empty; give a table with a header row")
+    number, separator, header = max(candidates, key=lambda c: header_rank(c[2], score))
+    if not score(header):
+        first = [candidate for candidate in candidates if candidate[0] == candidates[0][0]]
+        number, separator, header = max(first, key=lambda candidate: len(candidate[2]))
+        widths = {len(cells) for _, other, cells in candidates if other == separator}
+        is_table = len(widths) == 1 and len(header) > 1 and len(head) > 1
+        # Sentences can have a comma each too, but theirs is followed by a space.
+        if plain_lines and (not is_table or ", " in head[number - 1]):
+            lines = enumerate(lines_of(path, encoding), 1)
+            return Grid(["text"], ((n, [line]) for n, line in lines))
+    quoted = separator != "\t" or _is_quoted_tsv(lines_of(path, encoding, number), len(header))
+    rows = _rows(lines_of(path, encoding, number), number, separator, quoted, len(header))
+    return Grid(header, without_empty_rows(rows, header))
+
+
+def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:
+    """Spreadsheets quote a TSV's fields. Scripts do not, and then a `"` is only a character."""
+    lines, copies = itertools.tee(lines)
+    records, done = csv.reader(lines, delimiter="\t", strict=True), 0
+    try:
+        for _ in records:
+            spanned = list(itertools.islice(copies, records.line_num - done))
+            done = records.line_num
+            tabs = [line.count("\t") for line in spanned if line.strip()]
+            if width > 1 and len(tabs) > 1 and set(tabs) == {width - 1}:
+                return False  # each line is a whole row, so the quote would swallow rows
+    except csv.Error:
+        return False
+    return True
+
+
+def _rows(
+    lines: Iterator[str], done: int, separator: str, quoted: bool, width: int
+) -> Iterator[Row]:
+    last_line = ""
+
+    def remembered() -> Iterator[str]:
+        nonlocal last_line
+        for last_line in lines:  # noqa: UP028
+            yield last_line
+
+    records = csv.reader(
+        remembered(),
+        delimiter=separator,
+        strict=True,
+        # Alone in its row, a post needs the spaces after its commas.
+        skipinitialspace=width > 1 and separator != "\t",
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    number = done + 1
+    try:
+        for cells in records:
+            if width == 1 and len(cells) > 1:
+                cells = [separator.join(cells)]
+            if any(map(str.strip, cells[width:])):
+                raise InputError(
+                    f"line {number} has {len(cells)} cells under {width} headings; put posts "
+                    f"that hold {separator!r} in double quotes"
+                )
+            if 0 < len(cells) < width and last_line.strip() and not last_line.endswith("\n"):
+                raise InputError(f"is cut off in line {number}; save or fetch it again")
+            yield number, cells
+            number = done + records.line_num + 1
+    except csv.Error as error:
+        if "end of data" in str(error):
+            raise InputError(
+                f"is cut off, or the quotation mark in line {number} never closes; mend that line"
+            ) from None
+        raise InputError(
+            f'line {number} has a stray quotation mark; write " as "" inside a quoted post'
+        ) from None

@@ -1,0 +1,105 @@
+"""Several raters' labels: a column for each rater, or rows of item, rater and label."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rumor_keras.errors import InputError
+from rumor_keras.tables.formats import open_grid
+from rumor_keras.tables.options import USUAL_NAMES, plain_name
+from rumor_keras.tables.values import label_key
+
+_RATER = re.compile(r"(rater|annotator|coder|judge|reviewer|worker|标注者|标注员|评分者)")
+_NUMBERED = re.compile(r"(r|a|label|标注)(\d+|[abc])$")
+_ITEM_NAMES = ["item", "itemid", *USUAL_NAMES["post_id"].split(), *USUAL_NAMES["event_id"].split()]
+_OTHER_NAMES = {"note", "notes", "comment", "comments", "url", "备注"}.union(
+    *(USUAL_NAMES[role].split() for role in ("text", "time", "followers", "topic"))
+)
+_NO_RATING = ("", "na", "n/a", "nan", "null", "-")
+MAX_CATEGORIES = 50
+
+
+class Ratings(NamedTuple):
+    raters: list[str]
+    ids: list[str]
+    texts: list[str] | None
+    items: list[list[str]]
+
+
+def read_ratings(source: Any, raters: Sequence[str] = (), encoding: str | None = None) -> Ratings:
+    asked = [plain_name(rater) for rater in raters]
+
+    def header_score(cells: Sequence[str]) -> int:
+        names = [name for name in map(plain_name, cells) if name]
+        known = sum(
+            bool(n in (*asked, *_ITEM_NAMES) or _RATER.match(n) or _NUMBERED.match(n))
+            for n in names
+        )
+        return 1 + known if len(names) > 1 else 0
+
+    with open_grid(source, header_score, encoding) as grid:
+        names = [plain_name(name) for name in grid.header]
+        rows = [
+            [cell.strip() for cell in row] + [""] * (len(names) - len(row)) for _, row in grid.rows
+        ]
+
+        def column(candidates: Sequence[str]) -> list[str] | None:
+            found = next((names.index(name) for name in candidates if name in names), None)
+            return None if found is None else [row[found] for row in rows]
+
+        ids, texts = column(_ITEM_NAMES), column(USUAL_NAMES["text"].split())
+        who = column([name for name in names if _RATER.fullmatch(name.removesuffix("id"))])
+        labels = column([*USUAL_NAMES["label"].split(), "rating"])
+        if who and labels and (keys := ids or texts) and not asked:
+            ratings = _from_long(keys, texts, who, labels)
+        else:
+            places = _rater_places(names, asked)
+            items = [[row[place] for place in places] for row in rows]
+            numbers = [str(number + 1) for number in range(len(rows))]
+            ratings = Ratings(
+                [grid.header[p].strip() for p in places], ids or numbers, texts, items
+            )
+        return ratings._replace(items=_unified(ratings.items))
+
+
+def _rater_places(names: list[str], asked: list[str]) -> list[int]:
+    if missing := set(asked) - set(names):
+        raise InputError(f"no column {min(missing)!r}; give --raters from {', '.join(names)}")
+    named = [p for p, name in enumerate(names) if _RATER.match(name) or _NUMBERED.match(name)]
+    others = [
+        p for p, n in enumerate(names) if n and n not in _OTHER_NAMES and n not in _ITEM_NAMES
+    ]
+    places = [names.index(name) for name in asked] or (named if len(named) > 1 else others)
+    if len(places) < 2:
+        raise InputError("has fewer than two raters' columns; name them with --raters")
+    return places
+
+
+def _from_long(
+    keys: list[str], texts: list[str] | None, who: list[str], labels: list[str]
+) -> Ratings:
+    items: dict[str, dict[str, str]] = {}
+    for key, rater, label in zip(keys, who, labels, strict=True):
+        if items.setdefault(key, {}).setdefault(rater, label) != label:
+            raise InputError(f"{rater} gives item {key[:40]!r} two labels; keep one")
+    text_of = list(dict(zip(keys, texts, strict=True)).values()) if texts else None
+    return Ratings(sorted(set(who)), list(items), text_of, [[*i.values()] for i in items.values()])
+
+
+def _unified(items: list[list[str]]) -> list[list[str]]:
+    """`dr` and `DR` are one label, spelled as it first stands. Blanks are dropped."""
+    spelling: dict[str, str] = {}
+    unified = [
+        [
+            spelling.setdefault(key, label)
+            for label in item
+            if (key := label_key(label)) not in _NO_RATING
+        ]
+        for item in items
+    ]
+    if len(spelling) > MAX_CATEGORIES:
+        raise InputError(
+            f"holds {len(spelling):,} different labels, so a column is not a rater's; name the "
+            "raters' columns with --raters"
+        )
+    return unified
