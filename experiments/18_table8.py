@@ -1,0 +1,51 @@
+"""RDNN paper, section 5.3, Table 8: five networks on GloVe and on fastText vectors."""
+
+from rumor_keras.datasets.needs import GAJA, KAGGLE
+from rumor_keras.lab import Lab, experiment
+from rumor_keras.reporting import printed
+from rumor_keras.reporting.comparisons import AS_PRINTED, OURS, title
+from rumor_keras.reporting.output import Output
+from rumor_keras.reporting.table import Beside, Table
+from rumor_keras.runs.grids import TWEET_NETWORKS, tweet_run
+from rumor_keras.runs.outcome import best
+from rumor_keras.text.vector_files import describe
+
+KINDS = ("glove", "fasttext")
+
+
+@experiment(GAJA, KAGGLE)
+def table8(lab: Lab) -> Output:
+    grid = {
+        (model, kind): tweet_run(lab.corpus, model, vectors=lab.vectors(kind))
+        for model in TWEET_NETWORKS
+        for kind in KINDS
+    }
+    outcomes = lab.run({("rdnn-plus", "own"): tweet_run(lab.corpus, "rdnn-plus")} | grid)
+
+    sources = [describe(lab.vectors(kind)) for kind in KINDS]
+    table = Table(["Model", *sources, "Own subwords"])
+    beside = printed.TABLE8 | {("rdnn", "fasttext"): printed.RDNN_ACCURACY[lab.need.stand_in]}
+    for model in TWEET_NETWORKS:
+        scores = [Beside(outcomes[model, k].score(), beside.get((model, k))) for k in KINDS]
+        table.add(title(model), *scores, None, section=AS_PRINTED)
+    table.add(title("rdnn-plus"), None, None, outcomes["rdnn-plus", "own"].score(), section=OURS)
+
+    coverage = [f"{outcomes['rdnn', kind].note('coverage'):.0%}" for kind in KINDS]
+    notes = [
+        f"Fitted vectors see the training part alone. The two sources cover {' and '.join(coverage)} "
+        "of the vocabulary.",
+        "The paper does not say on which corpus it measured the other networks.",
+        printed.RDNN_READINGS,
+        printed.NOT_AVAILABLE,
+    ]
+    rdnn = outcomes["rdnn", "fasttext"]
+    rival = best([outcomes[model, "fasttext"] for model in TWEET_NETWORKS if model != "rdnn"])
+    claims = {
+        "beats-networks": rdnn.minus(rival),
+        "fasttext": rdnn.minus(outcomes["rdnn", "glove"]),
+    }
+    return Output("Table 8. Accuracy of deep models", table, notes, claims=claims)
+
+
+if __name__ == "__main__":
+    table8.main()

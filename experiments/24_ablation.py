@@ -1,0 +1,45 @@
+"""Not in the papers: our models without each of their parts."""
+
+from dataclasses import replace
+from typing import Any
+
+from rumor_keras.datasets.needs import GAJA, KAGGLE, WEIBO
+from rumor_keras.lab import Lab, experiment
+from rumor_keras.reporting.comparisons import title
+from rumor_keras.reporting.output import Output
+from rumor_keras.reporting.table import Table
+from rumor_keras.runs.grids import paper_run
+
+PARTS: dict[str, dict[str, Any]] = {
+    "the linear path": {"paths": "deep"},
+    "the deep path": {"paths": "linear"},
+    "class emphasis": {"emphasis": False},
+    "word pairs": {"word_pairs": False},
+    "shapes": {"shapes": False},
+}
+WHOLE = "nothing"
+
+
+@experiment(WEIBO, GAJA, KAGGLE)
+def ablation(lab: Lab) -> Output:
+    model = "drnn-plus" if lab.threads else "rdnn-plus"
+    parts = {WHOLE: {}, **PARTS}
+    grid = {
+        ("", part): paper_run(lab.corpus, lab.threads, model, **off) for part, off in parts.items()
+    }
+    if lab.threads:
+        early = "Trained on whole threads, tested on the source post alone"
+        grid[early, WHOLE] = replace(grid["", WHOLE], test_hours=0)
+        grid[early, "early cuts"] = replace(grid[early, WHOLE], settings={"early_cuts": False})
+    outcomes = lab.run(grid)
+
+    table = Table(["Without", "Accuracy", "Change", "Calibration error"])
+    for (section, part), outcome in outcomes.items():
+        change = None if part == WHOLE else outcome.minus(outcomes[section, WHOLE])
+        table.add(part, outcome.score(), change, outcome.calibration_error, section=section)
+    note = "The parts were chosen within a training part; this table scores them on the test part."
+    return Output(f"Ablation. {title(model)} without each part", table, [note])
+
+
+if __name__ == "__main__":
+    ablation.main()

@@ -1,0 +1,1 @@
+"""The experiments, one script a table or figure."""

@@ -1,0 +1,69 @@
+"""`reproduce` and `report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rumor_keras.cli.common import reads_tables
+from rumor_keras.errors import InputError, require_choice
+from rumor_keras.tables.options import TableOptions
+
+_VECTORS = "A vector file or gensim name to use as {}, in place of fitted vectors."
+
+
+@reads_tables
+def reproduce(
+    targets: Annotated[
+        list[str], typer.Argument(help="table4, figure4, ..., all, or the path of a script.")
+    ],
+    data: Annotated[str | None, typer.Option(help="A corpus name, `sample`, or a path.")] = None,
+    preset: Annotated[
+        str,
+        typer.Option(help="quick: one seed, early stopping. full: five seeds, 80 epochs or more."),
+    ] = "quick",
+    seeds: Annotated[int | None, typer.Option(min=1, help="Run this many seeds, from 0.")] = None,
+    out: Annotated[Path, typer.Option(help="Results go to OUT/<corpus>/<target>.*")] = Path(
+        "results"
+    ),
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Processes [default: one a core].")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    glove: Annotated[str, typer.Option(help=_VECTORS.format("GloVe"))] = "glove",
+    fasttext: Annotated[str, typer.Option(help=_VECTORS.format("fastText"))] = "fasttext",
+    *,
+    table: TableOptions,
+) -> None:
+    """Regenerate tables and figures. Finished runs are kept and reused."""
+    from rumor_keras import lab
+    from rumor_keras.console import notice
+    from rumor_keras.pipeline.filters import MissingColumnError
+    from rumor_keras.runs.runner import Runner
+
+    require_choice("preset", preset, lab.PRESETS)
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: is a file; give a folder for the results")
+    options = lab.Options(data, preset, seeds, out, glove, fasttext, table)
+    everything = "all" in targets
+    experiments = [lab.find_experiment(name) for name in (lab.scripts() if everything else targets)]
+    with Runner(jobs, scheduler) as runner:
+        for experiment in experiments:
+            try:
+                experiment.reproduce(options, runner)
+            except MissingColumnError as error:
+                if not everything:
+                    raise
+                notice(f"Skipped {experiment.target}: {error}")
+    if everything:
+        report(out)
+
+
+def report(
+    results: Annotated[Path, typer.Argument(metavar="[RESULTS_DIR]")] = Path("results"),
+) -> None:
+    """Gather the results so far into report.html, with a verdict on each claim."""
+    from rumor_keras.lab import scripts
+    from rumor_keras.reporting.report import write_report
+
+    print(write_report(results, list(scripts())))

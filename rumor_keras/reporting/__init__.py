@@ -1,0 +1,1 @@
+"""Tables, figures, the papers' printed values and the HTML report."""

@@ -1,0 +1,48 @@
+"""Keeps users' text as text in each kind of file."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_LATEX = {
+    **{mark: "\\" + mark for mark in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # at the start of a row it would be read as an argument of \\
+    "*": "{*}",
+    "∞": r"$\infty$",
+}
+
+
+def for_spreadsheet(text: str) -> str:
+    """A leading apostrophe stops Excel and its kin from running a cell as a formula."""
+    risky = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
+    return "'" + text if risky else text
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    safe = ([for_spreadsheet(c) if isinstance(c, str) else c for c in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(safe)
+    return text.getvalue()
+
+
+def for_latex(text: str) -> str:
+    return for_terminal(text).translate(str.maketrans(_LATEX))
+
+
+def for_markdown(text: str) -> str:
+    text = for_terminal(text).replace("&", "&amp;").replace("<", "&lt;")
+    return re.sub(r"[\\`*_|$~]|(?<=\])[(\[:]", r"\\\g<0>", text)
+
+
+def for_terminal(text: str) -> str:
+    """One line, with no control character that could drive the terminal."""
+    return "".join(" " if unicodedata.category(mark) == "Cc" else mark for mark in text)

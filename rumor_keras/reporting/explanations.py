@@ -1,0 +1,69 @@
+"""Explanations in the terminal and as a page."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from rumor_keras.explanation import Effect, Explanation, Moment
+from rumor_keras.reporting.escaping import for_terminal
+from rumor_keras.reporting.pages import write_page
+from rumor_keras.reporting.scores import label_name
+
+WORDS_SHOWN = 10
+REPLIES_SHOWN = 5
+LEGEND = (
+    "Each number is how far the log-odds fall when that word or reply is taken out: + speaks for "
+    "rumor, - against."
+)
+
+
+def print_explanations(explanations: Sequence[Explanation]) -> None:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(LEGEND)
+    for item in explanations:
+        verdict = f"{label_name(item.probability)}, probability {item.probability:.3f}"
+        console.print(Text(f"\nEvent {for_terminal(item.event_id)}: {verdict}", "bold"))
+        console.print(
+            Text.assemble(*((for_terminal(p.text), _colour(p, item)) for p in item.source))
+        )
+        lists = {"Words": item.words[:WORDS_SHOWN], "Replies": item.replies[:REPLIES_SHOWN]}
+        for heading, effects in lists.items():
+            if effects:
+                lines = (f"\n  {e.effect:+.2f}  {for_terminal(e.text)[:200]}" for e in effects)
+                console.print(f"{heading}:{''.join(lines)}")
+        if item.growth:
+            steps = (f"{moment.replies}: {moment.probability:.2f}" for moment in item.growth)
+            console.print(f"Probability by number of replies: {', '.join(steps)}")
+
+
+def write_explanations(path: Path, explanations: Sequence[Explanation], model: str) -> None:
+    write_page(
+        path,
+        "explanation.html",
+        explanations=explanations,
+        model=model,
+        legend=LEGEND,
+        label_name=label_name,
+        strength=_strength,
+        place=_place,
+        words_shown=WORDS_SHOWN,
+        replies_shown=REPLIES_SHOWN,
+    )
+
+
+def _strength(piece: Effect, item: Explanation) -> float:
+    """From -1 to 1, against the event's strongest word."""
+    return piece.effect / max(abs(item.words[0].effect) if item.words else 0, 0.05)
+
+
+def _colour(piece: Effect, item: Explanation) -> str:
+    strength = _strength(piece, item)
+    return "bold red" if strength > 0.3 else "bold blue" if strength < -0.3 else ""
+
+
+def _place(moment: Moment, item: Explanation) -> float:
+    """From 0 to 1 along a logarithmic axis of replies."""
+    return math.log1p(moment.replies) / math.log1p(item.growth[-1].replies)

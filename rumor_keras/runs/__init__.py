@@ -1,0 +1,1 @@
+"""What one run is, its stored result, and running many."""

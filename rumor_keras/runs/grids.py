@@ -1,0 +1,56 @@
+"""Runs that several experiments share, so that they also share the stored results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.pipeline.filters import Interval, has_reply_followers, require_reply_followers
+from rumor_keras.runs.run import Run
+
+DRNNS = ("dsrnn", "dgru", "dlstm")
+TWEET_NETWORKS = ("cnn", "lstm", "bilstm", "cnn-bilstm", "rdnn")
+WEIBO_INTERVALS = (Interval(0, 100), Interval(100, 300), Interval(200, 500), Interval(500))
+TWITTER_INTERVALS = (Interval(0, 80), Interval(80, 250), Interval(250, 700), Interval(700))
+ALL_DATA = "all data"
+CONTROL = "random control"
+# Naming a default would make a second run of the same thing.
+_TWEET_DEFAULTS = {"vectors": "fasttext", "learning_rate": 0.001, "widths": (3, 4, 5)}
+
+
+def if_followers_known(corpus: Corpus, interval: Interval) -> Interval | None:
+    return interval if has_reply_followers(corpus) else None
+
+
+def follower_grid(
+    corpus: Corpus, models: Sequence[str], intervals: Sequence[Interval], split: str = "random"
+) -> dict[tuple[str, str], Run]:
+    """Each model on each interval, on all data, and on a random subset as large as the last."""
+    require_reply_followers(corpus)
+    grid = {}
+    for model in models:
+        run = Run(model, split=split)
+        grid |= {(model, str(i)): replace(run, followers=i) for i in intervals}
+        grid[model, ALL_DATA] = run
+        grid[model, CONTROL] = replace(run, followers=intervals[-1], control=True)
+    return grid
+
+
+def tweet_run(corpus: Corpus, model: str, **settings: Any) -> Run:
+    """Source posts alone, on a corpus's published split or else the RDNN paper's 70/30."""
+    settings = {k: v for k, v in settings.items() if _TWEET_DEFAULTS.get(k) != v}
+    split = "published" if (corpus.parts == "test").any() else "random"
+    return Run(model, settings, split=split, test_share=0.3, sources_only=True)
+
+
+def paper_run(corpus: Corpus, threads: bool, model: str, **settings: Any) -> Run:
+    """On the split of the DRNN paper for threads, and of the RDNN paper for lone posts."""
+    return Run(model, settings) if threads else tweet_run(corpus, model, **settings)
+
+
+def classical_grid(corpus: Corpus) -> dict[tuple[str, str], Run]:
+    return {
+        (model, vectorizer): tweet_run(corpus, model, vectorizer=vectorizer)
+        for model in ("naive-bayes", "svm", "logistic-regression", "decision-tree")
+        for vectorizer in ("tfidf", "counts")
+    }

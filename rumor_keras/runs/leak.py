@@ -1,0 +1,42 @@
+"""The dictionary leak, for Table 4's marked block. No model name or option of `train` leads here.
+
+Words are numbered as they first appear in the whole corpus, test events included, one class after
+the other. The size of an index then tells the label.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.detector import Detector
+from rumor_keras.errors import InputError, require_choice
+from rumor_keras.models.drnn_learner import DRNNLearner
+from rumor_keras.models.learner import Learner
+from rumor_keras.models.registry import model_info
+from rumor_keras.text.tokenizers import raw_words
+from rumor_keras.text.vocabulary import Vocabulary
+
+
+class _LeakingLearner(DRNNLearner):
+    whole: Corpus
+
+    def adapt(self, train: Corpus) -> None:
+        by_class = self.whole.take(np.argsort(self.whole.labels, kind="stable"))
+        tokens = raw_words(by_class.texts, self.language)
+        self.vocabulary = Vocabulary.by_first_appearance(tokens, by_class.text_ids)
+
+    def state(self) -> dict[str, Any]:
+        raise InputError("a model with the leaking dictionary cannot be saved")
+
+
+class LeakingDetector(Detector):
+    def __init__(self, whole: Corpus, model: str, **arguments: Any) -> None:
+        super().__init__(model, **arguments)
+        self.whole = whole
+
+    def _new_learner(self, name: str, language: str) -> Learner:
+        require_choice("model for the leak", name, ("dsrnn", "dgru", "dlstm"))
+        learner = _LeakingLearner(model_info(name).options | self.settings, language, self.seed)
+        learner.whole = self.whole
+        return learner

@@ -1,0 +1,112 @@
+"""Where runs are sent: local processes or a Dask cluster, behind one interface."""
+
+import multiprocessing
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any, Protocol
+
+import psutil
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
+from rumor_keras.runs.result import Result
+from rumor_keras.runs.run import Run
+from rumor_keras.runs.worker import start_local_worker, work
+from rumor_keras.storage import write_columns
+
+_BYTES_A_WORKER = 2 * 2**30
+_CONNECT_SECONDS = 10
+
+
+class Pool(Protocol):
+    def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        """Each run's key and result, as they finish."""
+
+    def close(self) -> None: ...
+
+
+def open_pool(jobs: int | None, scheduler: str | None) -> Pool:
+    return ClusterPool(scheduler) if scheduler else LocalPool(jobs)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalPool:
+    """By default one process a core, as far as the free memory goes."""
+
+    def __init__(self, jobs: int | None) -> None:
+        fit_in_memory = psutil.virtual_memory().available // _BYTES_A_WORKER
+        jobs = jobs or max(1, min(usable_cores(), fit_in_memory))
+        self._threads = max(1, usable_cores() // jobs)
+        self._others = set(multiprocessing.active_children())
+        self._folder = tempfile.TemporaryDirectory(prefix="rumor-keras-")
+        spawn = multiprocessing.get_context("spawn")  # TensorFlow does not survive a fork
+        self._executor = ProcessPoolExecutor(jobs, spawn, start_local_worker)
+
+    def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        shared = Path(self._folder.name, f"{corpus.digest}.arrow")
+        if not shared.exists():
+            write_columns(shared, corpus.to_columns())
+        submit = self._executor.submit
+        keys = {submit(work, shared, run, key, self._threads): key for key, run in runs.items()}
+        try:
+            for future in as_completed(keys):
+                yield keys[future], future.result()
+        except BrokenProcessPool:
+            raise InputError(
+                "a worker process died, most likely for lack of memory; finished runs are kept, "
+                "so run the command again with fewer --jobs"
+            ) from None
+        finally:
+            for future in keys:
+                future.cancel()
+
+    def close(self) -> None:
+        for process in set(multiprocessing.active_children()) - self._others:
+            process.kill()
+        self._executor.shutdown(cancel_futures=True)
+        self._folder.cleanup()
+
+
+class ClusterPool:
+    """Workers share no disk with the client: the corpus travels to each one once."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from None
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+        except (OSError, ValueError):
+            raise InputError(f"no Dask scheduler answers at {address}; start one there") from None
+        self._shared: dict[str, Any] = {}
+
+    def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        import distributed
+        from dask import delayed
+
+        if corpus.digest not in self._shared:
+            # As a task, not scattered: the scheduler can then supply it again if its holder dies.
+            self._shared[corpus.digest] = self._client.persist(
+                delayed(corpus, traverse=False, name=f"corpus-{corpus.digest}")
+            )
+        shared = distributed.futures_of(self._shared[corpus.digest])[0]
+        keys = {
+            self._client.submit(work, shared, run, key, 1, key=f"run-{key}"): key
+            for key, run in runs.items()
+        }
+        try:
+            for future in distributed.as_completed(keys):
+                yield keys[future], future.result()
+        except distributed.KilledWorker:
+            raise InputError("a run killed several workers; give them more memory") from None
+
+    def close(self) -> None:
+        self._client.close()
