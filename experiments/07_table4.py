@@ -4,7 +4,7 @@ from rumor_keras.datasets.needs import WEIBO
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import FOUR_METRICS, four_scores, section, title
+from rumor_keras.reporting.comparisons import FOUR_METRICS, UNFILTERED, four_scores, section, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import DRNNS, if_followers_known
@@ -42,7 +42,7 @@ def table4(lab: Lab) -> Output:
         f"The three DRNNs read only replies from users with followers in {followers}, as in the "
         "paper; the other models read all replies."
         if followers
-        else "This corpus has no follower counts for replies, so the paper's filter is not applied."
+        else UNFILTERED
     )
     dlstm = outcomes["dlstm"]
     claims = {f"beats-{model}": dlstm.minus(outcomes[model]) for model in (*RIVALS, "dsrnn")}

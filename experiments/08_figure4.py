@@ -4,7 +4,7 @@ from rumor_keras.datasets.needs import WEIBO
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.pipeline.filters import Interval, require_reply_times
 from rumor_keras.reporting import figures, printed
-from rumor_keras.reporting.comparisons import sweep, title
+from rumor_keras.reporting.comparisons import UNFILTERED, sweep, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import DRNNS, if_followers_known
@@ -53,7 +53,7 @@ def figure4(lab: Lab) -> Output:
     output.notes = [
         "The three DRNNs read only replies from users with more than 500 followers."
         if followers
-        else "This corpus has no follower counts for replies, so the paper's filter is not applied.",
+        else UNFILTERED,
         "Groups and vocabulary are made after the cut. A loss curve ends where training stopped.",
     ]
     output.claims = {

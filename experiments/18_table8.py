@@ -32,8 +32,8 @@ def table8(lab: Lab) -> Output:
 
     coverage = [f"{outcomes['rdnn', kind].note('coverage'):.0%}" for kind in KINDS]
     notes = [
-        f"Fitted vectors see the training part alone. The two sources cover {' and '.join(coverage)} "
-        "of the vocabulary.",
+        f"Fitted vectors see the training part alone. The two sources cover "
+        f"{' and '.join(coverage)} of the vocabulary.",
         "The paper does not say on which corpus it measured the other networks.",
         printed.RDNN_READINGS,
         printed.NOT_AVAILABLE,

@@ -47,7 +47,7 @@ def table9(lab: Lab) -> Output:
 
     notes = [
         f"Vectors: {describe(lab.vectors('fasttext'))}. Training time is on one core and leaves "
-        "out fitting the vectors. The classical model is Table 7's best, which flatters it a little.",
+        "out fitting the vectors. The classical model is Table 7's best, which flatters it.",
         printed.RDNN_READINGS,
         printed.NOT_AVAILABLE,
     ]

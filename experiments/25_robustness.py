@@ -1,4 +1,4 @@
-"""Not in the papers: the printed model, ours and the SVM under splits that are harder than random."""
+"""Not in the papers: the printed model, ours and the SVM under harder splits."""
 
 from dataclasses import replace
 

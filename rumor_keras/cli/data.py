@@ -80,7 +80,8 @@ def audit(data: Data, as_json: AsJson = False, *, table: TableOptions) -> None:
     for probe in found.probes:
         verdict = "yes" if probe.shortcut else "no"
         probes.add(probe.name.replace("_", " "), probe.accuracy, probe.balanced_accuracy, verdict)
-    heading = f"{data_name(found.corpus)}: {found.events:,} events, majority class {found.majority_accuracy:.3f}"
+    majority = f"majority class {found.majority_accuracy:.3f}"
+    heading = f"{data_name(found.corpus)}: {found.events:,} events, {majority}"
     probes.print(heading, found.findings or ["Nothing found that would inflate a score."])
 
 

@@ -67,7 +67,7 @@ def train(
 
     require_savable(model)
     require_free(out, overwrite)
-    arguments = dict(map(_setting, settings or [])) | {
+    arguments: dict[str, Any] = dict(map(_setting, settings or [])) | {
         "seed": seed,
         "epochs": epochs,
         "language": language,

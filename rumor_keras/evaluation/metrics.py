@@ -10,7 +10,7 @@ _Z_95 = 1.959964
 
 
 def outcomes(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """One row an event, with a 1 under true negative, false positive, false negative or true positive."""
+    """One row an event, with a 1 under TN, FP, FN or TP."""
     return np.eye(4)[2 * labels + (probabilities > 0.5)]
 
 

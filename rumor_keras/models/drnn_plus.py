@@ -31,7 +31,7 @@ _SOURCE_ALONE = 0.005
 
 @dataclass(frozen=True)
 class DRNNPlusConfig(PlusConfig):
-    """`early_cuts` also trains on the beginnings of threads, so that one model serves every hour."""
+    """`early_cuts` also trains on the starts of threads, so that one model serves every hour."""
 
     groups: Count = 8
     early_cuts: bool = True

@@ -20,7 +20,7 @@ def normalize_and_project(
     lengths: tf.Tensor,
     training: bool,
 ) -> tf.Tensor:
-    """Apply two stock layers, with their own weights, to the rows that `lengths` cuts `values` into.
+    """Apply two stock layers, with their own weights, to `values` cut into rows of `lengths`.
 
     Returns `(rows, units)`. In training, `norm`'s moving statistics are updated as it would.
     """

@@ -10,7 +10,7 @@ from rumor_keras.backend import keras
 
 ops = keras.ops
 Tensor = Any
-Shape = tuple[int | None, ...]
+Shape = tuple[Any, ...]  # sizes, or None where any size will do
 _FAR_BELOW = -1e9
 _serializable = keras.saving.register_keras_serializable("rumor_keras")
 

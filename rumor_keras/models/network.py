@@ -13,6 +13,7 @@ from rumor_keras.backend import keras, tf
 from rumor_keras.console import notice, progress
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
+from rumor_keras.models.fused_lstm import with_fused_lstms
 from rumor_keras.models.learner import Learner, Schedule, TrainingData
 from rumor_keras.models.optimizers import FusedOptimizer, Rule
 from rumor_keras.pipeline.batches import Examples, Inputs, labelled_dataset
@@ -71,10 +72,13 @@ class NetworkLearner(Learner[Config]):
         """All of `corpus` as one batch for `model`."""
         return self.examples(corpus).inputs(np.arange(len(corpus)))
 
+    def trained_span(self) -> tuple[Any, Any]:
+        """The inputs and the logits of the part of `model` that gradient descent trains."""
+        return self.model.input, self.model.layers[-1].input
+
     @cached_property
     def graph(self) -> keras.Model:
-        """The part of `model` that gradient descent trains, up to its logits."""
-        return keras.Model(self.model.input, self.model.layers[-1].input)
+        return with_fused_lstms(keras.Model(*self.trained_span()))
 
     @cached_property
     def signature(self) -> dict[str, tf.TensorSpec]:
@@ -132,9 +136,10 @@ class NetworkLearner(Learner[Config]):
                 val_loss = float(np.average(np.logaddexp(0, -margins), weights=weights))
                 if not np.isfinite(loss + val_loss):
                     raise InputError("training diverged; lower the learning rate")
-                row = {"loss": loss, "val_loss": val_loss, "val_accuracy": np.mean(margins > 0)}
+                accuracy = float(np.mean(margins > 0))
+                row = {"loss": loss, "val_loss": val_loss, "val_accuracy": accuracy}
                 for name, value in row.items():
-                    self.history[name].append(float(value))
+                    self.history[name].append(value)
                 notice(f"epoch {epoch}: " + ", ".join(f"{k} {v:.3f}" for k, v in row.items()))
                 advance(1)
                 if schedule.epochs:

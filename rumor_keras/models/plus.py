@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
@@ -84,10 +83,9 @@ class PlusLearner(NetworkLearner[Config]):
     @abstractmethod
     def restore_deep(self, state: dict[str, Any]) -> None: ...
 
-    @cached_property
-    def graph(self) -> keras.Model:
+    def trained_span(self) -> tuple[Any, Any]:
         inputs = {k: v for k, v in self.model.input.items() if not k.startswith("linear_")}
-        return keras.Model(inputs, self.model.get_layer("deep_logit").output)
+        return inputs, self.model.get_layer("deep_logit").output
 
     def class_weights(self, labels: np.ndarray) -> np.ndarray:
         return len(labels) / (2 * np.bincount(labels))

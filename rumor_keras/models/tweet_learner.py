@@ -54,7 +54,6 @@ class TweetConfig(TrainingConfig):
     pools: Annotated[tuple[Literal["max", "average"], ...], Meta(min_length=1)] = ("max", "average")
     dense_units: Count = 128
     batch_size: Count = 128
-    patience: Count = 2
 
 
 class TweetLearner(NetworkLearner[TweetConfig]):

@@ -9,7 +9,7 @@ from scipy import sparse
 from rumor_keras.backend import tf
 
 Inputs = dict[str, np.ndarray]
-_BATCHES_A_POOL = 16
+_BATCHES_A_POOL = 32
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class Examples:
     lengths: np.ndarray | None = None
 
     def in_order(self, batch_size: int) -> list[np.ndarray]:
-        by_length = self.lengths is not None
-        order = np.argsort(self.lengths, kind="stable") if by_length else np.arange(self.size)  # type: ignore[arg-type]
-        return _chunks(order, batch_size)
+        if self.lengths is None:
+            return _chunks(np.arange(self.size), batch_size)
+        return _chunks(np.argsort(self.lengths, kind="stable"), batch_size)
 
     def shuffled(self, batch_size: int, rng: np.random.Generator) -> list[np.ndarray]:
         order = rng.permutation(self.size)

@@ -42,7 +42,7 @@ def require_reply_followers(corpus: Corpus) -> None:
 def require_reply_times(corpus: Corpus) -> None:
     if np.isnan(corpus.hours[~corpus.is_source]).all():
         raise MissingColumnError(
-            f"{corpus.name} has no timed replies to cut at a deadline; give threads with a time column"
+            f"{corpus.name} has no timed replies to cut; give threads with a time column"
         )
 
 

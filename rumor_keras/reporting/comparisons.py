@@ -13,6 +13,7 @@ from rumor_keras.runs.outcome import Outcome
 
 FOUR_METRICS = {"Accuracy": "accuracy", "Precision": "precision", "Recall": "recall", "F1": "f1"}
 AS_PRINTED, OURS, BASELINES = "As the paper describes them", "Ours, not the paper's", "Baselines"
+UNFILTERED = "This corpus has no follower counts for replies, so the paper's filter is not applied."
 FOLLOWER_NOTE = (
     "The source post always stays, so every row scores the same events. The random control keeps, "
     "in each event, as many replies as the top interval does: it tells followers from volume."

@@ -1,6 +1,6 @@
 """What an experiment hands back, and the files that are made of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ class Output:
     table: Table
     notes: Sequence[str] = ()
     figure: "Figure | None" = None
-    claims: dict[str, Estimate] = field(default_factory=dict)
+    claims: Mapping[str, Estimate] = field(default_factory=dict)
     more_numbers: dict[str, Table] = field(default_factory=dict)
 
 

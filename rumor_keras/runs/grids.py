@@ -27,7 +27,7 @@ def follower_grid(
 ) -> dict[tuple[str, str], Run]:
     """Each model on each interval, on all data, and on a random subset as large as the last."""
     require_reply_followers(corpus)
-    grid = {}
+    grid: dict[tuple[str, str], Run] = {}
     for model in models:
         run = Run(model, split=split)
         grid |= {(model, str(i)): replace(run, followers=i) for i in intervals}

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +53,12 @@ def open_grid(
             path = Path(source).expanduser()
             yield _from_file(path, score, encoding, plain_lines and path.suffix.lower() == ".txt")
         else:  # a pipe can be read only once
-            with tempfile.TemporaryDirectory() as scratch:
+            with (
+                tempfile.TemporaryDirectory() as scratch,
+                nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as pipe,
+            ):
                 with Path(scratch, "input").open("wb") as copy:
-                    shutil.copyfileobj(
-                        sys.stdin.buffer if source == "-" else Path(source).open("rb"), copy
-                    )
+                    shutil.copyfileobj(pipe, copy)
                 yield _from_file(Path(scratch, "input"), score, encoding, plain_lines)
     except InputError as error:
         named = str(error).startswith(name)

@@ -26,7 +26,7 @@ def cell_text(value: object) -> str:
         if math.isnan(value):
             return ""
         # From 16 digits on a float has lost some, and the exponent lets that be seen.
-        if abs(value) >= 1e15:
+        if abs(float(value)) >= 1e15:
             return f"{value:.15e}"
         return str(int(value)) if float(value).is_integer() else str(value)
     if value is None or value is pd.NA or value is pd.NaT:

@@ -13,13 +13,17 @@ USUAL_NAMES = {
         "text fulltext tweettext tweet content post posttext message body statement claim sentence "
         "文本 内容 微博内容 正文 微博正文 文本内容 headline title 标题"
     ),
-    "label": "label labels target isrumor isrumour isfake class rumor rumour fake 标签 是否谣言 类别",
+    "label": (
+        "label labels target isrumor isrumour isfake class rumor rumour fake 标签 是否谣言 类别"
+    ),
     "event_id": "eventid threadid conversationid eid thread 事件id 事件编号",
     "time": (
         "time createdat timestamp datetime postedat created publishedat date "
         "时间 发布时间 日期 发布日期"
     ),
-    "followers": "followers followerscount followercount userfollowerscount userfollowers 粉丝数 粉丝",
+    "followers": (
+        "followers followerscount followercount userfollowerscount userfollowers 粉丝数 粉丝"
+    ),
     "topic": "topic story 话题 主题",
     # These name lone posts in the output, but never join rows into threads.
     "post_id": "id idstr tweetid postid mid 编号 序号",

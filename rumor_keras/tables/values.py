@@ -1,4 +1,4 @@
-"""Labels, follower counts and ids, as people write them. Each reader takes a column's distinct values."""
+"""Labels, follower counts and ids as people write them, read from a column's distinct values."""
 
 import math
 import re

@@ -100,7 +100,7 @@ RULES: dict[str, Callable[[str], str]] = {
 def clean(text: str, skip: Collection[str] = ()) -> str:
     """Apply the nine rules, less those named in `skip`.
 
-    >>> clean("RT @ndma: Schools aren't closing!! #Gaja https://t.co/x")
+    >>> clean("RT @ndma: Schools aren't closed!! #Gaja https://t.co/x")
     'user school close gaja url'
     """
     for name in skip:

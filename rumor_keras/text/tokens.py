@@ -43,6 +43,6 @@ class Tokens:
     def counts(self, text_ids: np.ndarray) -> np.ndarray:
         """How often each word stands in these texts, repeats included."""
         uses = np.bincount(text_ids, minlength=len(self.codes)).astype(np.int32)
-        counts = np.zeros(len(self.words), np.int64)
-        np.add.at(counts, self.codes.values, np.repeat(uses, self.codes.lengths).astype(np.int64))
+        counts = np.zeros(len(self.words), np.int32)
+        np.add.at(counts, self.codes.values, np.repeat(uses, self.codes.lengths))
         return counts

@@ -16,7 +16,7 @@ from rumor_keras.text.vocabulary import PADDING, RESERVED, Vocabulary
 
 MIN_COVERAGE = 0.1
 # Every source is brought to one scale, so that a comparison is of directions alone.
-_SPREAD = 0.1
+_SPREAD = 0.03
 
 
 class Vectors(NamedTuple):
@@ -90,7 +90,7 @@ def _fit_fasttext(
         alpha=0.05,
         min_count=1,
         bucket=50_000,
-        epochs=5,
+        epochs=12,
         workers=1,
         seed=seed,
     )

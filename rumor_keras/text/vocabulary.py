@@ -24,12 +24,10 @@ class Vocabulary:
         return len(self.words) + RESERVED
 
     @classmethod
-    def by_frequency(
-        cls, tokens: Tokens, text_ids: np.ndarray, size: int | None = None, min_count: int = 1
-    ) -> Self:
-        """Rank the words of these posts, commonest first; `size` counts the two reserved indices."""
+    def by_frequency(cls, tokens: Tokens, text_ids: np.ndarray, size: int | None = None) -> Self:
+        """Rank the words of these posts, commonest first. `size` counts the reserved indices."""
         counts = tokens.counts(text_ids)
-        seen = pa.table({"count": counts, "word": tokens.words}).filter(counts >= min_count)
+        seen = pa.table({"count": counts, "word": tokens.words}).filter(counts > 0)
         # Ties go by spelling: the order of `tokens.words` would tell of the other posts.
         ranked = seen.sort_by([("count", "descending"), ("word", "ascending")])["word"]
         return cls(ranked.combine_chunks()[: None if size is None else size - RESERVED])

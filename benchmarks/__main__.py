@@ -1,0 +1,44 @@
+"""python -m benchmarks [NAME ... | all]. Needs the public corpora, and an idle machine."""
+
+import platform
+import sys
+
+from benchmarks import reading, scale, scoring, training
+from benchmarks.measure import Line
+from rumor_keras.console import stderr
+from rumor_keras.errors import InputError, require_choice
+from rumor_keras.runs.pools import usable_cores
+
+QUICK = (training.first_batch, training.epochs, scoring.predict, reading.start_up)
+OTHERS = (
+    *(
+        training.table8,
+        training.each_model,
+        training.train_command,
+        scoring.explain,
+        scoring.audits,
+    ),
+    *(reading.corpora, reading.tables, reading.cleaning, reading.vectors),
+    *(scale.full_size, scale.growth, scale.memory, scale.full_size_tables),
+)
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (*QUICK, *OTHERS)}
+
+
+def main(names: list[str]) -> None:
+    names = list(BENCHMARKS) if names == ["all"] else names or [b.__name__ for b in QUICK]
+    for name in names:
+        require_choice("benchmark", name, BENCHMARKS)
+    stderr.quiet = True
+    print(f"{platform.system()} {platform.machine()}, {usable_cores()} cores\n")
+    print("| " + " | ".join(field.capitalize() for field in Line._fields) + " |")
+    print("| --- " * len(Line._fields) + "|")
+    for name in names:
+        for line in BENCHMARKS[name]():
+            print("| " + " | ".join(line) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except InputError as error:
+        sys.exit(f"error: {error}")

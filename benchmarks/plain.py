@@ -1,0 +1,91 @@
+"""The plain way: `json`, `jieba.lcut` a post, Python lists, dense arrays and `model.fit`."""
+
+import json
+import tarfile
+import time
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rumor_keras.text.rules import clean
+
+PADDED_WORDS = 100
+
+
+def archive_files(path: Path, suffix: str = ".json") -> Iterator[tuple[str, bytes]]:
+    def wanted(name: str) -> bool:
+        return name.endswith(suffix) and "/._" not in name
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as zipped:
+            yield from ((name, zipped.read(name)) for name in filter(wanted, zipped.namelist()))
+        return
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if wanted(member.name) and (file := archive.extractfile(member)):
+                yield member.name, file.read()
+
+
+def read_ced(path: Path) -> list[list[str]]:
+    """Each event's texts, oldest first."""
+    sources, reposts = {}, {}
+    for name, content in archive_files(path):
+        folder, event = name.split("/")[-2:]
+        if folder == "original-microblog":
+            sources[event] = json.loads(content)["text"]
+        elif folder.endswith("-repost"):
+            reposts[event] = [
+                p["text"] for p in sorted(json.loads(content), key=lambda p: p["date"])
+            ]
+    return [[sources[event], *texts] for event, texts in reposts.items()]
+
+
+def dense_streams(events: list[list[str]]) -> np.ndarray:
+    import jieba
+
+    segmented = [[jieba.lcut(text) for text in event] for event in events]
+    counts = Counter(word for event in segmented for post in event for word in post)
+    index = {word: rank + 2 for rank, (word, _) in enumerate(counts.most_common())}
+    streams = np.zeros((len(events), 33, 3000), np.float32)
+    for stream, posts in zip(streams, segmented, strict=True):
+        groups = [np.zeros(1, int), *np.array_split(np.arange(1, len(posts)), 32)]
+        for row, group in zip(stream, groups, strict=True):
+            words = [index[word] for post in group for word in posts[post]][:3000]
+            row[: len(words)] = words
+    return streams
+
+
+def cleaned(tweets: list[str]) -> list[list[str]]:
+    return [clean(tweet).split() for tweet in tweets]
+
+
+def padded(tweets: list[list[str]], words: list[str]) -> np.ndarray:
+    from rumor_keras.backend import keras
+
+    index = {word: rank + 2 for rank, word in enumerate(words)}
+    rows = [[index.get(word, 1) for word in tweet] or [1] for tweet in tweets]
+    return keras.utils.pad_sequences(rows, PADDED_WORDS, padding="post", truncating="post")
+
+
+def compiled(model: Any) -> Any:
+    from rumor_keras.backend import keras
+
+    if model.output_shape[-1] == 2:
+        model.compile("rmsprop", "sparse_categorical_crossentropy")
+    else:
+        model.compile(keras.optimizers.Adagrad(0.001, 0.0), "binary_crossentropy")
+    return model
+
+
+def later_epoch_seconds(model: Any, inputs: np.ndarray, labels: np.ndarray, batch: int) -> float:
+    """The quicker of the second and third epochs, when the graph has been traced."""
+    from rumor_keras.backend import keras
+
+    ends: list[float] = []
+    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+    compiled(model).fit(inputs, labels, batch, epochs=3, verbose=0, callbacks=[clock])
+    return float(np.diff(ends).min())

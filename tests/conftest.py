@@ -1,0 +1,130 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from rumor_keras.cli import main
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.sample import make_sample
+from rumor_keras.detector import Detector
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+REAL_DATA = os.environ.get("RUMOR_KERAS_DATA")
+TINY_DRNN = {"groups": 4, "group_length": 80, "dense_units": (16, 8), "rnn_units": 4}
+TINY_TWEETS = {"embedding_dim": 16, "filters": 8, "lstm_units": 4, "dense_units": 8}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """No test reads the user's corpora or cache, or reaches a network, unless it asks."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RUMOR_KERAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("RUMOR_KERAS_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("GENSIM_DATA_DIR", str(tmp_path_factory.mktemp("gensim")))
+        patch.setenv("RUMOR_KERAS_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture
+def real_corpus(monkeypatch):
+    from rumor_keras.datasets.catalog import CATALOG
+    from rumor_keras.datasets.loading import load_corpus
+
+    if not REAL_DATA:
+        pytest.skip("RUMOR_KERAS_DATA is not set")
+    monkeypatch.setenv("RUMOR_KERAS_DATA", REAL_DATA)
+    return lambda name: load_corpus(name) if CATALOG[name].find() else pytest.skip(f"no {name}")
+
+
+@pytest.fixture(scope="session")
+def chinese():
+    return make_sample("zh")
+
+
+@pytest.fixture(scope="session")
+def english():
+    return make_sample("en")
+
+
+@pytest.fixture(scope="session")
+def trained(chinese, english):
+    """`trained(name)` is that model, small, fitted on the first 200 events of a sample."""
+    detectors = {}
+
+    def get(name):
+        if name not in detectors:
+            corpus = english if reads_tweets(name) else chinese
+            detectors[name] = small_detector(name).fit(corpus.take(np.arange(200)))
+        return detectors[name]
+
+    return get
+
+
+def reads_tweets(name):
+    from rumor_keras.models.registry import MODELS
+
+    return not MODELS[name].learner_class().reads_replies
+
+
+def small_detector(name, **arguments):
+    from rumor_keras.models.registry import MODELS
+
+    tiny = TINY_DRNN if name.startswith(("dsrnn", "dgru", "dlstm")) else {}
+    tiny = TINY_TWEETS if "architecture" in MODELS[name].options else tiny
+    return Detector(name, **{"epochs": 2} | tiny | arguments)
+
+
+def threads(*events, labels=None):
+    """A corpus from lists of (text, time, followers)."""
+    texts, times, followers = zip(*(post for event in events for post in event), strict=True)
+    return Corpus.from_posts(
+        "threads",
+        [f"e{number}" for number in range(len(events))],
+        events=np.repeat(np.arange(len(events)), [len(event) for event in events]),
+        texts=list(texts),
+        times=np.array(times, float),
+        followers=np.array(followers, float),
+        labels=labels,
+    )
+
+
+def posts_of(corpus, event=0):
+    posts = slice(corpus.offsets[event], corpus.offsets[event + 1])
+    followers = [None if np.isnan(count) else count for count in corpus.followers[posts]]
+    return list(zip(corpus.post_texts(posts), corpus.times[posts], followers, strict=True))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process. Returns its output, or with `fails` its one-line error."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        if fails:
+            assert isinstance(ending.value.code, str) and "\n" not in ending.value.code
+            return ending.value.code
+        assert not ending.value.code
+        return capsys.readouterr().out
+
+    return run
+
+
+def python(*arguments, cwd=None, stdin=None, **environment):
+    """Run a new process, which must succeed."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | environment,
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    return done
