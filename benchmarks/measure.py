@@ -46,19 +46,20 @@ class Finished(NamedTuple):
     peak_gb: float  # of the largest process
 
 
-def python(*arguments: object) -> Finished:
-    """Time a new process."""
-    started = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        if status:
-            log.seek(0)
-            raise RuntimeError(log.read().decode(errors="replace")[-2000:])
-    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
-    return Finished(time.perf_counter() - started, usage.ru_maxrss * bytes_a_unit / 1e9)
+# A process's peak counts that of its parent at the fork, so a small one starts it.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def command(*arguments: object) -> Finished:
-    return python("-m", "rumor_keras", *arguments)
+    """Time `rumor-keras` in a new process."""
+    words = [sys.executable, "-c", _LAUNCHER, "-m", "rumor_keras", *map(str, arguments)]
+    done = subprocess.run(words, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    took, peak = map(float, done.stdout.split())
+    return Finished(took, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)

@@ -5,6 +5,7 @@ commits by replacing `detector.json`, in one step.
 """
 
 import hashlib
+import os
 import re
 import tempfile
 import zipfile
@@ -19,6 +20,7 @@ from rumor_keras.errors import InputError, require_choice
 from rumor_keras.models.learner import History, Learner
 from rumor_keras.models.registry import SAVABLE, model_info
 from rumor_keras.storage import atomic, read_json, write_json
+from rumor_keras.text.tokenizers import LANGUAGES
 
 if TYPE_CHECKING:
     from rumor_keras.models.network import NetworkLearner
@@ -50,8 +52,12 @@ class _Manifest(msgspec.Struct):
 
 
 def require_free(folder: Path, overwrite: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file; give a folder for the model")
+    """Checked before training too, so that no work is lost to a bad destination."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing}: is a file; give a folder for the model")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"{existing}: cannot be written to; choose another folder")
     if (folder / MANIFEST).exists() and not overwrite:
         raise InputError(
             f"{folder}: already holds a model; choose another folder or pass --overwrite "
@@ -104,6 +110,7 @@ def load(folder: Path) -> Fitted:
 
 def _load(folder: Path, manifest: _Manifest) -> Fitted:
     require_choice("model", manifest.model, SAVABLE)
+    require_choice("language", manifest.language, LANGUAGES)
     for name in (manifest.network, manifest.preprocessing):
         if _checksum((folder / name).read_bytes()) not in name:
             raise ValueError(f"{name} is cut off or changed")

@@ -180,12 +180,15 @@ def _events(file: str | None, texts: list[str] | None, table: TableOptions) -> "
 
 def _setting(assignment: str) -> tuple[str, Any]:
     name, equals, value = assignment.partition("=")
-    if not equals or name == "model":
-        raise InputError(f"--set takes NAME=VALUE, such as learning_rate=0.002, not {assignment!r}")
+    name = name.replace("-", "_")
+    if not equals or name in ("model", "seed", "epochs", "min_epochs", "language"):
+        raise InputError(
+            f"--set takes a model setting, such as learning_rate=0.002, not {assignment!r}"
+        )
     try:
-        return name.replace("-", "_"), json.loads(value)
+        return name, json.loads(value)
     except ValueError:
-        return name.replace("-", "_"), value
+        return name, value
 
 
 def _named(scores: dict[str, Any]) -> dict[str, Any]:

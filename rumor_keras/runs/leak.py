@@ -1,7 +1,7 @@
 """The dictionary leak, for Table 4's marked block. No model name or option of `train` leads here.
 
-Words are numbered as they first appear in the whole corpus, test events included, one class after
-the other. The size of an index then tells the label.
+Words are numbered as they first appear in the whole corpus, test events included, rumors first and
+then the rest. The size of an index then tells the label.
 """
 
 from typing import Any
@@ -22,7 +22,7 @@ class _LeakingLearner(DRNNLearner):
     whole: Corpus
 
     def adapt(self, train: Corpus) -> None:
-        by_class = self.whole.take(np.argsort(self.whole.labels, kind="stable"))
+        by_class = self.whole.take(np.argsort(-self.whole.labels, kind="stable"))
         tokens = raw_words(by_class.texts, self.language)
         self.vocabulary = Vocabulary.by_first_appearance(tokens, by_class.text_ids)
 

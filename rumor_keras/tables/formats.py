@@ -1,6 +1,8 @@
 """Opens a table in any format as a grid of text."""
 
 import itertools
+import math
+import re
 import shutil
 import sys
 import tempfile
@@ -30,7 +32,11 @@ from rumor_keras.tables.grid import (
 )
 
 MAX_WORKBOOK_BYTES = 2**30
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_NARROW = ["utf_8", "gb18030", "cp1252"]
+_WESTERN = ["utf_8", "cp1252"]
+# Without this, the ü and l of a lone "Müller" would pass for one Chinese character.
+_MULTIBYTE = re.compile(rb"[\x80-\xff]\d?[\x80-\xff]")
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
 _SAMPLE_BYTES = 2**20
 
 
@@ -93,15 +99,28 @@ def _from_file(path: Path, score: HeaderScore, encoding: str | None, plain_lines
 
 
 def _encoding(path: Path) -> str:
-    """Judged on the first block that is not plain ASCII, so that memory stays bounded."""
-    with path.open("rb") as file:
-        sample = b""
-        while sample.isascii() and b"\0" not in sample and (block := file.read(_SAMPLE_BYTES)):
-            sample = block if b"\0" in block else block + file.readline(_SAMPLE_BYTES)
-    match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None:
+    sample = _telling_bytes(path)
+    possible = _WIDE if b"\0" in sample else _NARROW if _MULTIBYTE.search(sample) else _WESTERN
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=possible, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
         raise InputError("is cut off or not text; save it as UTF-8 or pass --encoding")
-    return match.encoding
+    # The matches come best first, but little else is valid UTF-8 by chance.
+    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """The first words that are not plain ASCII; among the rest, they would go unnoticed."""
+    with path.open("rb") as file:
+        if b"\0" in (start := file.read(_SAMPLE_BYTES)):
+            return start  # UTF-16 cannot be cut at white space
+        file.seek(0)
+        blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
+        words = (
+            w for block in blocks if not block.isascii() for w in block.split() if not w.isascii()
+        )
+        return b" ".join(itertools.islice(words, 2000))
 
 
 def _typed(names: Any, records: Any) -> Grid:
@@ -120,7 +139,9 @@ def _from_workbook(path: Path, score: HeaderScore) -> Grid:
         workbook = CalamineWorkbook.from_filelike(file)
     sheets = {}
     for name in workbook.sheet_names:
-        cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         rows: list[Row] = [(n, list(map(cell_text, row))) for n, row in enumerate(cells, 1)]
         if rows:
             head = rows[:HEADER_SEARCH_ROWS]

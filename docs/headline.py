@@ -1,0 +1,44 @@
+"""Rewrites the README's table from docs/results. With --print, only shows it."""
+
+import csv
+import re
+import sys
+from pathlib import Path
+
+RESULTS = Path(__file__).parent / "results"
+README = RESULTS.parent.parent / "README.md"
+# The paper's model, the result that has it, our model, and a name for the row.
+ROWS = (
+    ("DLSTM", "ced/table4", "drnn-plus", "DRNN (DLSTM) on CED"),
+    ("RDNN", "pheme/table9", "rdnn-plus", "RDNN on PHEME"),
+    ("RDNN", "constraint/table9", "rdnn-plus", "RDNN on Constraint"),
+)
+
+
+def headline() -> str:
+    lines = [
+        "| Accuracy | Printed | As described | With the leak | Ours |",
+        "|---|---|---|---|---|",
+    ]
+    for model, result, ours, name in ROWS:
+        with (RESULTS / f"{result}.csv").open(encoding="utf-8") as file:
+            rows = {row["model"]: row for row in csv.DictReader(file)}
+        values = (
+            rows[model]["accuracy_printed"],
+            rows[model]["accuracy"],
+            rows.get(f"{model}, leaking", {}).get("accuracy"),
+            rows[f"{ours} (ours)"]["accuracy"],
+        )
+        cells = " | ".join(f"{float(value):.3f}" if value else "" for value in values)
+        lines.append(f"| [{name}](docs/results/{result}.md) | {cells} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    if "--print" in sys.argv:
+        print(headline())
+    else:
+        page = README.read_text("utf-8")
+        README.write_text(
+            re.sub(r"\| Accuracy \|.*\n(\|.*\n)+", headline(), page, count=1), "utf-8"
+        )

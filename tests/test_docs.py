@@ -1,0 +1,66 @@
+"""The docs' examples and the notebook run, on the sample."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import python
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch, english):
+    monkeypatch.chdir(tmp_path)
+    labels = np.array(["real", "fake"])[english.labels]
+    posts = pd.DataFrame({"text": english.sources.post_texts(), "label": labels})
+    posts[:200].to_csv("posts.csv", index=False)
+    posts[200:].drop(columns="label").to_csv("new.csv", index=False)
+    Path("raters.csv").write_text("id,rater1,rater2,rater3\n1,DF,DF,DR\n2,PR,PR,PR\n")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_python_examples(page, users_folder):
+    (users_folder / "example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    assert "Warning" not in python("example.py").stderr
+
+
+@pytest.mark.parametrize("page", pages_with("console"))
+def test_command_examples(page, users_folder, cli):
+    commands = re.findall(r"^\$ rumor-keras (.*)", "".join(blocks(page, "console")), re.MULTILINE)
+    assert commands and all(cli(*shlex.split(command, comments=True)) for command in commands)
+
+
+def test_the_notebook():
+    cells = json.loads((ROOT / "docs/course.ipynb").read_bytes())["cells"]
+    names = {}
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert names["stream"].shape == (33, 3000) and names["why"].probability > 0.5
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readmes_table_is_made_from_the_reference_results():
+    assert python(ROOT / "docs/headline.py", "--print").stdout.strip() in PAGES[0].read_text(
+        "utf-8"
+    )

@@ -1,0 +1,98 @@
+"""Downloads, from a server on loopback."""
+
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from test_readers import CED, pack
+
+from rumor_keras import InputError, load_corpus
+from rumor_keras.datasets.catalog import CATALOG
+from rumor_keras.datasets.needs import WEIBO
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """`serve(how)` points `ced` at the server, and returns the requests that it gets."""
+    archive, requests = pack(tmp_path / "served.tar.gz", CED).read_bytes(), []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            body = {"/page": b"<html>moved</html>", "/short": archive[:-40]}.get(self.path, archive)
+            self.send_response(404 if self.path == "/missing" else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[:50] if self.path == "/dropped" else body)
+
+        def log_message(self, *arguments):
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setenv("RUMOR_KERAS_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("RUMOR_KERAS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("RUMOR_KERAS_OFFLINE", "0")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def point_at(how, events=2):
+        url = f"http://127.0.0.1:{server.server_port}/{how}"
+        entry = replace(CATALOG["ced"], downloads={"ced.tar.gz": url}, expected_events=events)
+        monkeypatch.setitem(CATALOG, "ced", entry)
+        if how == "closed":
+            server.shutdown()
+            server.server_close()
+        return requests
+
+    yield point_at
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_corpus_downloads_once(serve, tmp_path):
+    requests = serve("whole")
+    assert len(load_corpus("ced")) == len(load_corpus("ced")) == 2
+    assert len(requests) == 1
+    assert [path.name for path in (tmp_path / "data").iterdir()] == ["ced.tar.gz"]
+
+
+@pytest.mark.parametrize(
+    ("how", "events"),
+    [("missing", 2), ("dropped", 2), ("page", 2), ("short", 2), ("closed", 2), ("whole", 3)],
+)
+def test_a_failed_download_leaves_nothing_and_says_what_to_put_where(serve, tmp_path, how, events):
+    serve(how, events)
+    with pytest.raises(InputError) as failure:
+        load_corpus("ced")
+    assert f"/{how} as {tmp_path / 'data' / 'ced.tar.gz'}" in str(failure.value)
+    assert not list((tmp_path / "data").iterdir())
+
+
+def test_a_data_folder_that_cannot_be_written_sends_downloads_to_the_cache(serve, tmp_path):
+    serve("whole")
+    (tmp_path / "data").write_text("not a folder")
+    assert len(load_corpus("ced")) == 2
+    assert (tmp_path / "cache/downloads/ced.tar.gz").exists()
+
+
+def test_an_experiment_takes_the_original_then_the_stand_in_then_the_sample(
+    serve, tmp_path, monkeypatch
+):
+    requests = serve("whole")
+    monkeypatch.setenv("RUMOR_KERAS_OFFLINE", "1")
+    corpus, why = WEIBO.choose()
+    assert (corpus.name, requests) == ("sample-zh", []) and "forbids downloads" in why
+    monkeypatch.setenv("RUMOR_KERAS_OFFLINE", "0")
+    corpus, why = WEIBO.choose()
+    assert corpus.name == "ced" and "ma-weibo is not on this machine" in why
+    pack(
+        tmp_path / "data/rumdect.zip",
+        {"Weibo/1.json": [{"t": 1, "text": "源"}], "Weibo.txt": "1 1"},
+    )
+    assert WEIBO.choose()[0].name == "ma-weibo"
+
+
+def test_kwon_is_never_downloaded(serve):
+    with pytest.raises(InputError, match=r"has no public download.*BFGAVZ"):
+        load_corpus("kwon")

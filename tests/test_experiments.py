@@ -1,0 +1,186 @@
+"""Every script, its files and the report."""
+
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from conftest import TINY_DRNN, python
+
+from rumor_keras import lab
+from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.models.registry import MODELS
+from rumor_keras.reporting.claims import CLAIMS, Claim
+from rumor_keras.reporting.figures import drawable
+from rumor_keras.reporting.report import write_report
+from rumor_keras.runs.compute import compute
+
+ROOT = Path(__file__).parent.parent
+WARNING = "synthetic sample, not a reproduction"
+
+
+class QuickRunner:
+    """Real runs, with a quick classifier in each network's place. `make demo` runs the networks."""
+
+    def __init__(self):
+        self.asked = []
+
+    def results(self, corpus, runs):
+        self.asked += runs
+        for run in runs:  # the script's settings must still suit the model that it named
+            info = MODELS[run.model]
+            info.learner_class()(info.options | run.settings, "en", 0)
+        return [
+            compute(corpus, replace(r, model="naive-bayes", settings={}, leak=False)) for r in runs
+        ]
+
+
+def reproduce(target, folder, **options):
+    runner = QuickRunner()
+    lab.find_experiment(target).reproduce(lab.Options(out=folder, **options), runner)
+    return runner.asked
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines(keepends=True)))
+
+
+def own_table(corpus, path, drop=()):
+    events = corpus.posts.rows()
+    columns = {
+        "event_id": corpus.ids[events],
+        "text": corpus.post_texts(),
+        "label": corpus.labels[events],
+    }
+    columns |= {"time": corpus.times, "followers": corpus.followers, "topic": corpus.topics[events]}
+    pd.DataFrame(columns).drop(columns=list(drop)).to_csv(path, index=False)
+    return str(path)
+
+
+@pytest.mark.parametrize("target", lab.scripts())
+def test_with_no_data_every_target_falls_back_to_the_sample_and_says_so(target, tmp_path, capsys):
+    reproduce(target, tmp_path)
+    shown = capsys.readouterr()
+    assert WARNING in shown.out and "forbids downloads" in shown.err.splitlines()[0]
+    assert [folder.name for folder in tmp_path.iterdir()] == ["sample"]
+    for suffix in ("csv", "md", "tex", "json"):
+        assert WARNING in (tmp_path / f"sample/{target}.{suffix}").read_text("utf-8")
+    for suffix in ("png", "pdf"):
+        assert (tmp_path / f"sample/{target}.{suffix}").exists() == target.startswith("figure")
+    assert json.loads((tmp_path / f"sample/{target}.json").read_bytes())["claims"] == {}
+
+
+def test_make_knows_every_target():
+    listed = re.search(r"DRNN :=.*?TARGETS", (ROOT / "Makefile").read_text(), re.DOTALL)[0]
+    assert re.findall(r"[a-z][a-z0-9-]+", listed) == list(lab.scripts())
+
+
+def test_table4_keeps_printed_ours_and_leaking_rows_apart(tmp_path):
+    asked = reproduce("table4", tmp_path, preset="full", seeds=2)
+    rows = {row["model"]: row for row in read_csv(tmp_path / "sample/table4.csv")}
+    assert len(rows) == 12 and rows["DLSTM"]["accuracy_printed"] == "0.9540"
+    assert rows["CI"]["precision_printed"] == rows["DLSTM, leaking"]["accuracy_printed"] == ""
+    assert (
+        len({rows[name]["section"] for name in ("DLSTM", "DLSTM, leaking", "drnn-plus (ours)")})
+        == 3
+    )
+    assert {(run.seed, run.min_epochs) for run in asked} == {(0, 80), (1, 80)}
+    assert {str(run.followers) for run in asked if run.model == "dlstm"} == {"[500,∞)"}
+
+
+def test_without_follower_counts_table4_is_unfiltered_and_table3_refuses(cli, chinese, tmp_path):
+    data = own_table(chinese, tmp_path / "mine.csv", drop=["followers"])
+    assert not any(run.followers for run in reproduce("table4", tmp_path, data=data))
+    assert "filter is not applied" in (tmp_path / "mine/table4.md").read_text("utf-8")
+    assert "covid-weibo" in cli("reproduce", "table3", "--data", data, fails=True)
+
+
+def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, tmp_path):
+    data = own_table(english, tmp_path / "mine.csv")
+    for target in {claim.target for claim in CLAIMS.values()} - {"table5"}:
+        reproduce(target, tmp_path, data=data)
+    reproduce("table5", tmp_path, data="sample")
+    page = write_report(tmp_path, list(lab.scripts())).read_text("utf-8")
+    verdicts = re.findall(r'class="verdict [a-z-]+">([a-z ]+)<', page)
+    not_run = [
+        c.target
+        for c, verdict in zip(CLAIMS.values(), verdicts, strict=True)
+        if verdict == "not run"
+    ]
+    assert not_run == [
+        "table5",
+        "table5",
+        "table9",
+    ]  # the user's file takes the place of one corpus
+    assert "rumor-keras reproduce table4 --data mine.csv" in page and str(tmp_path) not in page
+    assert "data:image/png" in page and not re.search(r'(src|href)="(?!data:|#)', page)
+
+
+@pytest.mark.parametrize(
+    ("kind", "printed", "bounds", "verdict"),
+    [
+        ("score", 0.95, (0.935, 0.99), "holds"),
+        ("score", 0.95, (0.90, 0.94), "inconclusive"),
+        ("score", 0.95, (0.60, 0.92), "does not hold"),
+        ("gain", 0.03, (0.001, 0.02), "holds"),
+        ("gain", 0.03, (-0.01, 0.02), "does not hold"),
+        ("gain", 0.03, (-0.01, 0.04), "inconclusive"),
+        ("gain", None, (-0.01, 0.02), "inconclusive"),
+        ("gain", None, (-0.03, -0.01), "does not hold"),
+        ("no change", None, (-0.01, 0.01), "holds"),
+        ("no change", None, (-0.01, 0.03), "inconclusive"),
+        ("no change", None, (0.03, 0.05), "does not hold"),
+    ],
+)
+def test_the_verdict_rule(kind, printed, bounds, verdict):
+    assert Claim("", "", "", kind, printed).verdict(Estimate(sum(bounds) / 2, *bounds)) == verdict
+
+
+def test_users_text_stays_text_in_every_result_file(tmp_path):
+    posts = [r"=SUM(A1) <script>x</script> | $x$ \input{secret} 100% [a](b)", "@ann 你好"]
+    data = tmp_path / r"$\frac$ <b>谣言.csv"
+    pd.DataFrame({"text": posts, "label": [1, 0]}).to_csv(data, index=False)
+    for target in ("rdnn-table4", "figure5"):  # matplotlib would fail on that name as a formula
+        reproduce(target, tmp_path / "out", data=str(data))
+    (stem,) = (tmp_path / "out").glob("*/rdnn-table4.csv")
+    assert [row["tweet"] for row in read_csv(stem)] == [f"'{post}" for post in posts]
+    latex, markdown = (stem.with_suffix(end).read_text("utf-8") for end in (".tex", ".md"))
+    assert r"\$x\$ \textbackslash{}input\{secret\} 100\%" in latex
+    assert r"&lt;script>x&lt;/script> \| \$x\$ \\input{secret} 100% [a]\(b)" in markdown
+    page = write_report(tmp_path / "out", []).read_text("utf-8")
+    assert "<script" not in page and "<b>" not in page
+    assert drawable("a谣", ["DejaVu Sans"]) == "aU+8C23 "
+
+
+def test_a_students_copy_of_a_script_runs_under_its_own_name(tmp_path):
+    script = (ROOT / "experiments/10_encodings.py").read_text()
+    settings = TINY_DRNN | {"max_epochs": 1}
+    (tmp_path / "30_small_one.py").write_text(
+        script.replace("Run(model,", f"Run(model, {settings},")
+    )
+    done = python("30_small_one.py", cwd=tmp_path)
+    assert done.stderr.startswith("small-one on sample-zh") and "oneDNN" not in done.stderr
+    assert len(read_csv(tmp_path / "results/sample/small-one.csv")) == 3
+
+
+def test_early_detection_starts_figure_4_from_any_folder(tmp_path):
+    shutil.copytree(ROOT / "experiments", tmp_path / "experiments")
+    figure4 = tmp_path / "experiments/08_figure4.py"
+    figure4.write_text(figure4.read_text().replace("Run(model,", 'Run("naive-bayes",'))
+    (tmp_path / "elsewhere").mkdir()
+    python(tmp_path / "experiments/early_detection.py", cwd=tmp_path / "elsewhere")
+    rows = read_csv(tmp_path / "elsewhere/results/sample/figure4.csv")
+    assert [row["deadline_in_hours"] for row in rows[:7]] == [
+        "4",
+        "8",
+        "12",
+        "24",
+        "48",
+        "72",
+        "96",
+    ]
+    assert rows[0]["dlstm_printed"] == "0.9060"

@@ -1,0 +1,197 @@
+"""Runs are repeatable, stored, resumable, and the same wherever they are carried out."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import psutil
+import pytest
+from conftest import TINY_DRNN, TINY_TWEETS, python
+
+import rumor_keras
+from rumor_keras import InputError
+from rumor_keras.datasets.sample import make_sample
+from rumor_keras.runs.compute import compute
+from rumor_keras.runs.leak import LeakingDetector
+from rumor_keras.runs.result import Result
+from rumor_keras.runs.run import Run
+from rumor_keras.runs.runner import Runner
+from rumor_keras.text.tokenizers import raw_words
+
+SHORT = {"max_epochs": 2}
+GRID = [
+    Run("dlstm", TINY_DRNN | SHORT),
+    Run("rdnn", TINY_TWEETS | SHORT),
+    Run("cnn", TINY_TWEETS | SHORT | {"vectors": "glove"}),
+    Run("drnn-plus", SHORT, hours=4),
+    Run("rdnn-plus", SHORT, split="grouped"),
+    Run("ci", SHORT),
+    Run("svm-ts"),
+    Run("dlstm", TINY_DRNN | SHORT, seed=1),
+]
+
+
+def numbers(results):
+    return [(result.event_ids, result.probabilities, result.histories) for result in results]
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUMOR_KERAS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="module")
+def local_numbers(chinese):
+    with Runner(jobs=1) as runner:
+        return numbers(runner.results(chinese, GRID))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_other_processes_give_the_same_numbers_and_stored_runs_start_none(
+    local_numbers, chinese, cache
+):
+    with Runner(jobs=2) as runner:
+        assert numbers(runner.results(chinese, GRID[::-1]))[::-1] == local_numbers
+    assert local_numbers[0] != local_numbers[-1]
+    with Runner(scheduler="never asked") as runner:
+        assert numbers(runner.results(chinese, GRID)) == local_numbers
+
+
+def test_a_cluster_gives_the_local_numbers_even_when_a_worker_is_killed(
+    local_numbers, chinese, cache, tmp_path
+):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address]
+        command += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard", "--nthreads", "1"]
+        workers = [
+            subprocess.Popen(
+                command,
+                env=os.environ | {"RUMOR_KERAS_CACHE": str(tmp_path / name)},
+                stderr=subprocess.DEVNULL,
+            )
+            for name in ("first", "second")
+        ]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            with (
+                ThreadPoolExecutor(1) as background,
+                Runner(scheduler=cluster.scheduler_address) as runner,
+            ):
+                running = background.submit(runner.results, chinese, GRID)
+                wait_for(lambda: running.done() or (tmp_path / "first").exists())
+                assert not running.done(), running.result()
+                workers[0].kill()
+                assert numbers(running.result()) == local_numbers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert len(list((cache / "runs").iterdir())) == len(GRID)
+    assert not (tmp_path / "second/runs").exists()
+
+
+def test_a_killed_grid_resumes_and_two_commands_can_share_a_cache(cache, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "rumor_keras",
+        "reproduce",
+        "table7",
+        "--data",
+        "sample",
+        "--seeds",
+        "12",
+    ]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": tmp_path}
+    first = subprocess.Popen(command, **quiet)
+    wait_for(lambda: len(list(cache.glob("runs/[!.]*.json"))) >= 5)
+    workers = psutil.Process(first.pid).children()
+    first.send_signal(signal.SIGKILL)
+    first.wait()
+    kept = {path: path.read_bytes() for path in cache.glob("runs/[!.]*.json")}
+    assert 5 <= len(kept) < 96 and all(msgspec.json.decode(c, type=Result) for c in kept.values())
+    wait_for(lambda: not any(map(is_alive, workers)))
+
+    both = [subprocess.Popen([*command, "--out", name], **quiet) for name in ("a", "b")]
+    assert [process.wait() for process in both] == [0, 0]
+    assert all(path.read_bytes() == content for path, content in kept.items())
+    assert (tmp_path / "a/sample/table7.csv").read_text() == (
+        tmp_path / "b/sample/table7.csv"
+    ).read_text()
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_key_follows_the_corpus_the_settings_and_the_vector_file(chinese, tmp_path):
+    run, vectors = Run("dlstm"), tmp_path / "words.vec"
+    runs = [run, replace(run, seed=1), replace(run, hours=4), replace(run, leak=True), Run("dgru")]
+    keys = [r.key(chinese) for r in runs] + [run.key(make_sample("zh", seed=1))]
+    for content in ("a 1", "a 1 2"):
+        vectors.write_text(content)
+        keys.append(Run("rdnn", {"vectors": str(vectors)}).key(chinese))
+    assert len(set(keys)) == len(keys) and run.key(make_sample("zh")) == keys[0]
+
+
+def test_a_key_follows_the_code_of_its_own_model_but_not_comments(tmp_path):
+    shutil.copytree(Path(rumor_keras.__file__).parent, tmp_path / "rumor_keras")
+    script = (
+        "from rumor_keras import load_corpus; from rumor_keras.runs.run import Run;"
+        "print(*(Run(model).key(load_corpus('sample')) for model in ('dlstm', 'rdnn')))"
+    )
+
+    def keys_after(file, addition):
+        with (tmp_path / "rumor_keras" / file).open("a") as source:
+            source.write(addition)
+        return np.array(python("-c", script, cwd=tmp_path).stdout.split())
+
+    start = keys_after("models/drnn.py", "")
+    assert (keys_after("models/drnn.py", "# a comment\n") == start).all()
+    assert (keys_after("models/drnn.py", "CHANGED = 1\n") == start).tolist() == [False, True]
+    assert (keys_after("text/vocabulary.py", "CHANGED = 1\n") != start).all()
+
+
+def test_the_leaking_dictionary_sees_test_words_by_class_and_cannot_be_saved(chinese, tmp_path):
+    detector = LeakingDetector(chinese, "dlstm", epochs=1, **TINY_DRNN).fit(
+        chinese.take(np.arange(20))
+    )
+    vocabulary, tokens = detector.fitted.learner.vocabulary, raw_words(chinese.texts, "zh")
+    assert len(vocabulary.words) == len(tokens.words)
+    rumors = chinese.take(np.flatnonzero(chinese.labels == 1))
+    in_rumors = tokens.counts(rumors.text_ids) > 0
+    indices = vocabulary.indices(tokens.words)
+    assert indices[in_rumors].max() < indices[~in_rumors].min()
+    with pytest.raises(InputError, match="cannot be saved"):
+        detector.save(tmp_path / "model")
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_run_with_several_folds_tests_every_event_once(chinese):
+    result = compute(chinese, Run("tfidf-svm", split="cross-validation"))
+    assert sorted(result.event_ids) == chinese.ids.tolist() and set(result.folds) == set(range(5))
+
+
+def test_a_workers_error_reaches_the_user(chinese):
+    with Runner(jobs=1) as runner, pytest.raises(InputError, match="unknown setting"):
+        runner.results(chinese, [Run("svm", {"depth": 3})])
