@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from rumor_keras.datasets.needs import GAJA, KAGGLE, WEIBO
+from rumor_keras.evaluation.splits import possible_splits
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting.comparisons import title
 from rumor_keras.reporting.output import Output
@@ -31,12 +32,22 @@ def ablation(lab: Lab) -> Output:
         early = "Trained on whole threads, tested on the source post alone"
         grid[early, WHOLE] = replace(grid["", WHOLE], test_hours=0)
         grid[early, "early cuts"] = replace(grid[early, WHOLE], settings={"early_cuts": False})
+    else:
+        grid["", "caution"] = replace(grid["", WHOLE], settings={"caution": False})
+    if not lab.threads and "topic" in possible_splits(lab.corpus):
+        unseen = "Each topic left out in turn"
+        grid |= {
+            (unseen, part): replace(grid["", part], split="topic") for part in (WHOLE, "caution")
+        }
     outcomes = lab.run(grid)
 
-    table = Table(["Without", "Accuracy", "Change", "Calibration error"])
+    table = Table(["Without", "Accuracy", "Change", "Change in macro-F1", "Calibration error"])
     for (section, part), outcome in outcomes.items():
-        change = None if part == WHOLE else outcome.minus(outcomes[section, WHOLE])
-        table.add(part, outcome.score(), change, outcome.calibration_error, section=section)
+        whole = outcomes[section, WHOLE]
+        changes = [
+            None if part == WHOLE else outcome.minus(whole, m) for m in ("accuracy", "macro_f1")
+        ]
+        table.add(part, outcome.score(), *changes, outcome.calibration_error, section=section)
     note = "The parts were chosen within a training part; this table scores them on the test part."
     return Output(f"Ablation. {title(model)} without each part", table, [note])
 

@@ -110,6 +110,14 @@ def test_rare_rumors_are_found_and_the_probabilities_stay_honest():
     assert scores["recall"] > 0.4 and scores["calibration_error"] < 0.06
 
 
+def test_unfamiliar_posts_go_to_the_cautious_svm(trained, english):
+    linear = trained("rdnn-plus").fitted.learner.linear
+    posts = Corpus.from_texts([english.post_texts()[0], "Volcano ash grounds every plane"])
+    assert linear.rows(posts)[1][0] > 0.5 and linear.rows(posts)[1][1] == 0
+    sharp, cautious = np.split(np.abs(linear.transform(posts).toarray()), 2, axis=1)
+    assert sharp[0].sum() > cautious[0].sum() and sharp[1].sum() == 0 < cautious[1].sum()
+
+
 def test_calibration_finds_a_known_slope_and_offset():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(20_000, 1))

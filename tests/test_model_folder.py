@@ -2,12 +2,14 @@ import json
 import zipfile
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from conftest import python
 
 from rumor_keras import Detector, InputError, model_folder
 from rumor_keras.backend import tf
 from rumor_keras.models.registry import SAVABLE
+from rumor_keras.text import ngrams
 
 POSTS = ["紧急扩散，北港地铁全线停运，马上就删！", "Officials confirm: the brigde is shut", ""]
 
@@ -118,3 +120,18 @@ def test_an_exported_savedmodel_gives_the_same_scores(trained, chinese, tmp_path
         np.testing.assert_allclose(scores, detector.predict(posts), atol=1e-4)
     with pytest.raises(InputError, match="already exists"):
         detector.export(tmp_path / "out")
+
+
+def test_the_hashes_in_format_1_never_change():
+    text = pa.array(["ab谣"])
+    units = ngrams.characters(text)
+    keys = [
+        ngrams.hash_strings(text),
+        ngrams.ngram_keys(units, 3)[0],
+        ngrams.pair_keys(units, 1)[0],
+    ]
+    assert [key[0] for key in keys] == [
+        2571484087979520133,
+        17630302265264066245,
+        11671196298264161272,
+    ]

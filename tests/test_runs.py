@@ -107,6 +107,22 @@ def test_a_cluster_gives_the_local_numbers_even_when_a_worker_is_killed(
     assert not (tmp_path / "second/runs").exists()
 
 
+def test_another_thread_that_draws_random_numbers_changes_nothing(local_numbers):
+    script = f"""
+import random, threading, time
+from rumor_keras import load_corpus
+from rumor_keras.runs.run import Run
+from rumor_keras.runs.worker import work
+def disturb():
+    while True:
+        random.random(), time.sleep(0.001)
+threading.Thread(target=disturb, daemon=True).start()
+corpus, run = load_corpus("sample"), {GRID[0]!r}
+print(work(corpus, run, run.key(corpus), 1).probabilities)
+"""
+    assert python("-c", script).stdout.strip() == str(local_numbers[0][1])
+
+
 def test_a_killed_grid_resumes_and_two_commands_can_share_a_cache(cache, tmp_path):
     command = [
         sys.executable,

@@ -275,6 +275,16 @@ def test_json_numbers_keep_every_digit_and_nested_followers_are_found(read):
     assert (corpus.ids[0], corpus.followers[0]) == ("123456789012345679", 5)
 
 
+def test_json_as_python_writes_it_with_nan_and_half_an_emoji(read):
+    line = json.dumps({"text": "cut \ud83d", "label": 1, "followers": float("nan")})
+    corpus = read(line, "posts.jsonl")
+    assert corpus.post_texts() == ["cut"] and np.isnan(corpus.followers[0])
+
+
+def test_a_stray_nul_does_not_make_a_file_utf_16(read):
+    assert read("text,label\ncafé\0,1\n").post_texts() == ["café\0"]
+
+
 def test_unlabelled_forms_keep_empty_texts(read):
     assert read('text\nwell, well\n""\n\nlast\n', labelled=False).post_texts() == [
         "well, well",

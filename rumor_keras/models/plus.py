@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
@@ -13,23 +13,26 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.models.calibration import fit_calibration
 from rumor_keras.models.layers import EmbeddingBag, Tensor, bag_input
 from rumor_keras.models.learner import Schedule, TrainingData
-from rumor_keras.models.linear_path import LinearFeatures, fit_margins
+from rumor_keras.models.linear_path import LinearFeatures
 from rumor_keras.models.network import Count, Fraction, NetworkLearner, TrainingConfig
 from rumor_keras.pipeline.batches import Inputs, bag_inputs
 from rumor_keras.pipeline.channels import Channel
 
 # What a deep logit and a linear margin are each worth in log-odds, until validation says otherwise.
 _PRIORS = {"both": (0.1, 4.5), "linear": (0.0, 5.0), "deep": (1.0, 0.0)}
+# The cautious SVM has a say in this share of the validation events, the least familiar.
+_UNFAMILIAR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class PlusConfig(TrainingConfig):
-    """`paths`, `emphasis`, `word_pairs` and `shapes` leave parts out, for ablations."""
+    """The first five fields switch parts on and off; docs/models.md describes them."""
 
     paths: Literal["both", "linear", "deep"] = "both"
     emphasis: bool = True
     word_pairs: bool = True
     shapes: bool = True
+    caution: bool = False
     embedding_dim: Count = 64
     rnn_units: Count = 32
     dropout: Fraction = 0.5
@@ -92,22 +95,23 @@ class PlusLearner(NetworkLearner[Config]):
 
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
         train, validation = data.parts()
-        trial, trial_weights, trial_bias = self._fit_linear(train)
-        margins = trial.transform(validation) @ trial_weights + trial_bias
+        trial = self._linear_features(train)
+        if self.config.caution:
+            familiar = np.quantile(trial.rows(validation)[1], _UNFAMILIAR_SHARE)
+            trial = replace(trial, familiar=float(familiar))
+        margins = trial.transform(validation) @ trial.fit_weights(self.views(train), self.seed)
         # The linear path has no stopping point to find, so it ends up learning from every event.
-        self.linear, weights, bias = self._fit_linear(data.corpus)
+        self.linear = replace(self._linear_features(data.corpus), familiar=trial.familiar)
+        weights = self.linear.fit_weights(self.views(data.corpus), self.seed)
         super().fit(data, schedule)
 
         scores = np.column_stack([self.run(self.examples(validation)), margins])
         kernel, offset = fit_calibration(scores, validation.labels, _PRIORS[self.config.paths])
         self.model.get_layer("linear_margin").set_weights([weights[:, None]])
-        self.model.get_layer("calibration").set_weights(
-            [kernel[:, None], np.array([offset + kernel[1] * bias])]
-        )
+        self.model.get_layer("calibration").set_weights([kernel[:, None], np.array([offset])])
 
-    def _fit_linear(self, corpus: Corpus) -> tuple[LinearFeatures, np.ndarray, float]:
-        features = LinearFeatures.fit(self.channels(), corpus, self.language, self.config.emphasis)
-        return features, *fit_margins(features, self.views(corpus), self.seed)
+    def _linear_features(self, corpus: Corpus) -> LinearFeatures:
+        return LinearFeatures.fit(self.channels(), corpus, self.language, self.config.emphasis)
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
         (weights,) = self.model.get_layer("linear_margin").get_weights()

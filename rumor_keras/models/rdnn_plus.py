@@ -34,6 +34,7 @@ layers = keras.layers
 
 @dataclass(frozen=True)
 class RDNNPlusConfig(PlusConfig):
+    caution: bool = True
     max_words: Count = 100
     filters: Count = 32
     batch_size: Count = 64

@@ -55,7 +55,7 @@ def new_figure(
     panels: int = 1, size: tuple[float, float] | None = None
 ) -> tuple[Figure, list[Axes]]:
     matplotlib.rcParams.update(_STYLE)
-    figure = Figure(figsize=size or (2.6 + 4.6 * panels, 4.6), layout="constrained")
+    figure = Figure(figsize=size or (4.4 + 3.8 * panels, 4.6), layout="constrained")
     return figure, list(figure.subplots(1, panels, squeeze=False)[0])
 
 
@@ -103,7 +103,7 @@ def save_figure(figure: Figure, title: str, footer: str, stem: Path) -> None:
     figure.suptitle(textwrap.fill(title, int(width * 10)), fontweight="bold", fontsize=11)
     installed = {font.name for font in font_manager.fontManager.ttflist}
     families = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed)]
-    footer = textwrap.fill(drawable(footer, families), int(width * 14))
+    footer = textwrap.fill(drawable(footer, families), int(width * 14.5))
     figure.supxlabel(footer, fontsize=8.5, color=GREY, family=families)
     for kind, undated in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
         with atomic(Path(f"{stem}.{kind}")) as partial:

@@ -3,11 +3,15 @@
 import gc
 import multiprocessing
 import os
+import random
 import signal
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from unittest import mock
 
 from threadpoolctl import threadpool_limits
 
@@ -49,10 +53,22 @@ def work(shared: Corpus | Path, run: Run, key: str, threads: int) -> Result:
                 "a worker has other code, library versions or vector files than this machine; "
                 "install the same rumor-keras and requirements on it"
             )
-        with threadpool_limits(1):
+        with threadpool_limits(1), _own_seed_stream():
             result = compute(corpus, run)
         gc.collect()  # a model and its traced graphs refer to each other
         return result
+
+
+@contextmanager
+def _own_seed_stream() -> Iterator[None]:
+    """Keras draws each layer's seed with `random.randint`, from the generator of the process.
+
+    A Dask worker's own thread draws from that one too, at any moment, which would change the
+    first weights. So for the length of a run, `seed` and `randint` get a generator of their own.
+    """
+    own = random.Random()
+    with mock.patch.multiple(random, seed=own.seed, randint=own.randint):
+        yield
 
 
 @lru_cache(maxsize=1)

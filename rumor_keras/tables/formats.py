@@ -1,8 +1,7 @@
 """Opens a table in any format as a grid of text."""
 
 import itertools
-import math
-import re
+import json
 import shutil
 import sys
 import tempfile
@@ -12,8 +11,6 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-import msgspec
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
@@ -21,6 +18,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from rumor_keras.errors import InputError
 from rumor_keras.tables.delimited import lines_of, read_delimited
+from rumor_keras.tables.encoding import encoding_of
 from rumor_keras.tables.grid import (
     HEADER_SEARCH_ROWS,
     Grid,
@@ -32,12 +30,6 @@ from rumor_keras.tables.grid import (
 )
 
 MAX_WORKBOOK_BYTES = 2**30
-_NARROW = ["utf_8", "gb18030", "cp1252"]
-_WESTERN = ["utf_8", "cp1252"]
-# Without this, the ü and l of a lone "Müller" would pass for one Chinese character.
-_MULTIBYTE = re.compile(rb"[\x80-\xff]\d?[\x80-\xff]")
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
-_SAMPLE_BYTES = 2**20
 
 
 def source_name(source: Any) -> str:
@@ -88,7 +80,7 @@ def _from_file(path: Path, score: HeaderScore, encoding: str | None, plain_lines
         return _typed(table.schema_arrow.names, rows)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(path, score)
-    encoding = encoding or _encoding(path)
+    encoding = encoding or encoding_of(path)
     try:
         first = next((line for line in lines_of(path, encoding) if line.strip()), "").lstrip()
     except LookupError:
@@ -96,31 +88,6 @@ def _from_file(path: Path, score: HeaderScore, encoding: str | None, plain_lines
     if first.startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
         return _from_json(path, encoding, is_list=first.startswith("["))
     return read_delimited(path, encoding, score, plain_lines)
-
-
-def _encoding(path: Path) -> str:
-    sample = _telling_bytes(path)
-    possible = _WIDE if b"\0" in sample else _NARROW if _MULTIBYTE.search(sample) else _WESTERN
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=possible, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise InputError("is cut off or not text; save it as UTF-8 or pass --encoding")
-    # The matches come best first, but little else is valid UTF-8 by chance.
-    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
-
-
-def _telling_bytes(path: Path) -> bytes:
-    """The first words that are not plain ASCII; among the rest, they would go unnoticed."""
-    with path.open("rb") as file:
-        if b"\0" in (start := file.read(_SAMPLE_BYTES)):
-            return start  # UTF-16 cannot be cut at white space
-        file.seek(0)
-        blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
-        words = (
-            w for block in blocks if not block.isascii() for w in block.split() if not w.isascii()
-        )
-        return b" ".join(itertools.islice(words, 2000))
 
 
 def _typed(names: Any, records: Any) -> Grid:
@@ -157,28 +124,37 @@ def _from_workbook(path: Path, score: HeaderScore) -> Grid:
 
 
 def _from_json(path: Path, encoding: str, is_list: bool) -> Grid:
+    """With the standard parser, which takes the NaN that Python itself writes."""
+
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         number = 1
         try:
             if is_list:
-                text = path.read_text(encoding).removeprefix("\ufeff")
-                yield from enumerate(map(_flat, msgspec.json.decode(text, type=list[dict])), 1)
+                listed = json.loads(path.read_text(encoding).removeprefix("\ufeff"))
+                yield from enumerate(map(_flat, listed), 1)
                 return
             for number, line in enumerate(lines_of(path, encoding), 1):
                 if line.strip():
-                    yield number, _flat(msgspec.json.decode(line, type=dict))
-        except msgspec.DecodeError as error:
+                    yield number, _flat(json.loads(line))
+        except (json.JSONDecodeError, TypeError, RecursionError):
             raise InputError(
-                f"line {number} is cut off or not a JSON object ({error}); write one object a line"
+                f"line {number} is cut off or not a JSON object; write one object a line"
             ) from None
 
     header = list({key: None for _, record in records() for key in record})
-    rows = ((n, [cell_text(record.get(key)) for key in header]) for n, record in records())
+    if not header:
+        raise InputError("is empty; give one JSON object a line")
+    rows = ((n, [_whole(record.get(key)) for key in header]) for n, record in records())
     return Grid(header, without_empty_rows(rows, header))
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
+def _flat(record: Any) -> dict[str, Any]:
     """Twitter and Weibo keep the follower count under `user`."""
-    user = record.get("user")
+    user = {**record}.get("user")
     nested = {f"user.{key}": value for key, value in user.items()} if isinstance(user, dict) else {}
     return record | nested
+
+
+def _whole(value: object) -> str:
+    """A tweet that was shortened can end in half an emoji, which is not text."""
+    return cell_text(value).encode(errors="ignore").decode()

@@ -36,7 +36,7 @@ def folded(value: str) -> str:
 
 def label_key(value: str) -> str:
     """`Non-Rumor` is `nonrumor` and `1.0` is `1`, but `-1` stays."""
-    key = re.sub(r"(?<=\d)[.,]0+$", "", folded(value))
+    key = re.sub(r"(?<=\d)[.,]0+$", "", folded(value)).rstrip(".。")
     return re.sub(r"(?<=\D)[\s_-]+", "", key)
 
 
