@@ -96,7 +96,7 @@ class Lab:
 
         return Provenance(
             corpus=Path(self.corpus.name).name,
-            role=self.need.role(self.corpus),
+            role=self.need.role(self.corpus.name),
             splits=list(dict.fromkeys(split(run) for run, _ in self.used)),
             seeds=sorted({run.seed for run, _ in self.used}),
             preset=self.options.preset,
@@ -119,19 +119,14 @@ class Experiment:
         return _target_name(Path(inspect.getfile(self.make)))
 
     def reproduce(self, options: Options, runner: Runner) -> None:
-        done = set()
-        for corpus, need, why in self._corpora(options):
-            if (folder := _folder_name(corpus)) in done:  # several needs can fall back to a sample
-                continue
-            done.add(folder)
-            notice(f"{self.target} on {corpus.name} ({need.role(corpus)}): {why}")
+        for corpus, need in self._corpora(options):
             lab = Lab(corpus, need, options, runner)
             output = self.make(lab)
             output.notes = [*output.notes, *([METHOD] if lab.used else [])]
             if is_sample(corpus.name):
                 output.claims = {}
             provenance = lab.provenance(self.target)
-            stem = options.out / folder / self.target
+            stem = options.out / _folder_name(corpus.name) / self.target
             write_output(output, provenance, stem)
             output.table.print(output.title, [str(provenance), *output.notes])
             notice(f"Wrote {stem}.*")
@@ -142,19 +137,26 @@ class Experiment:
 
         main(["reproduce", inspect.getfile(self.make), *sys.argv[1:]])
 
-    def _corpora(self, options: Options) -> Iterator[tuple[Corpus, Need, str]]:
-        if options.data is None:
-            for need in self.needs:
-                corpus, why = need.choose()
-                yield corpus, need, why
-        elif options.data == "sample":
-            # One folder holds the results of both samples, so a target takes only one.
-            yield load_corpus(self.needs[0].sample), self.needs[0], "as asked"
-        else:
+    def _corpora(self, options: Options) -> Iterator[tuple[Corpus, Need]]:
+        def announce(name: str, need: Need, why: str) -> None:
+            notice(f"{self.target} on {name} ({need.role(name)}): {why}")
+
+        if options.data not in (None, "sample"):
             corpus = load_corpus(options.data, options.table)
             named = (need for need in self.needs if corpus.name in (need.original, need.stand_in))
             alike = (need for need in self.needs if need.threads == corpus.has_replies)
-            yield corpus, next(named, None) or next(alike, self.needs[0]), "as asked"
+            need = next(named, None) or next(alike, self.needs[0])
+            announce(corpus.name, need, "as asked")
+            yield corpus, need
+            return
+        folders = set()
+        for need in self.needs:
+            name, why = (need.sample, "as asked") if options.data else need.choose()
+            # Both samples write to one folder, so a target takes only the first.
+            if _folder_name(name) not in folders:
+                folders.add(_folder_name(name))
+                announce(name, need, why)
+                yield load_corpus(name), need
 
 
 def experiment(*needs: Need) -> Callable[[Callable[[Lab], Output]], Experiment]:
@@ -184,10 +186,10 @@ def _target_name(script: Path) -> str:
     return re.sub(r"^\d+_", "", script.stem).replace("_", "-")
 
 
-def _folder_name(corpus: Corpus) -> str:
-    if is_sample(corpus.name):
+def _folder_name(corpus_name: str) -> str:
+    if is_sample(corpus_name):
         return "sample"
-    if corpus.name in CATALOG:
-        return corpus.name
-    stem = re.sub(r"[^\w-]+", "-", Path(corpus.name).stem)
+    if corpus_name in CATALOG:
+        return corpus_name
+    stem = re.sub(r"[^\w-]+", "-", Path(corpus_name).stem)
     return f"own-{stem}" if stem in CATALOG or is_sample(stem) else stem

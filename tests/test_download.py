@@ -81,16 +81,16 @@ def test_an_experiment_takes_the_original_then_the_stand_in_then_the_sample(
 ):
     requests = serve("whole")
     monkeypatch.setenv("RUMOR_KERAS_OFFLINE", "1")
-    corpus, why = WEIBO.choose()
-    assert (corpus.name, requests) == ("sample-zh", []) and "forbids downloads" in why
+    name, why = WEIBO.choose()
+    assert (name, requests) == ("sample-zh", []) and "forbids downloads" in why
     monkeypatch.setenv("RUMOR_KERAS_OFFLINE", "0")
-    corpus, why = WEIBO.choose()
-    assert corpus.name == "ced" and "ma-weibo is not on this machine" in why
+    name, why = WEIBO.choose()
+    assert name == "ced" and "ma-weibo is not on this machine" in why
     pack(
         tmp_path / "data/rumdect.zip",
         {"Weibo/1.json": [{"t": 1, "text": "源"}], "Weibo.txt": "1 1"},
     )
-    assert WEIBO.choose()[0].name == "ma-weibo"
+    assert WEIBO.choose()[0] == "ma-weibo"
 
 
 def test_kwon_is_never_downloaded(serve):

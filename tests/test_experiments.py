@@ -14,6 +14,7 @@ from conftest import TINY_DRNN, python
 from rumor_keras import lab
 from rumor_keras.evaluation.intervals import Estimate
 from rumor_keras.models.registry import MODELS
+from rumor_keras.pipeline.filters import MissingColumnError
 from rumor_keras.reporting.claims import CLAIMS, Claim
 from rumor_keras.reporting.figures import drawable
 from rumor_keras.reporting.report import write_report
@@ -97,6 +98,20 @@ def test_without_follower_counts_table4_is_unfiltered_and_table3_refuses(cli, ch
     assert not any(run.followers for run in reproduce("table4", tmp_path, data=data))
     assert "filter is not applied" in (tmp_path / "mine/table4.md").read_text("utf-8")
     assert "covid-weibo" in cli("reproduce", "table3", "--data", data, fails=True)
+
+
+def test_a_table_of_lone_posts_gets_every_target_that_needs_no_replies(english, tmp_path):
+    data = own_table(
+        english.sources, tmp_path / "gaja.csv", ["event_id", "time", "followers", "topic"]
+    )
+    refused = []
+    for target in lab.scripts():
+        try:
+            reproduce(target, tmp_path, data=data)
+            assert "the user's own data" in (tmp_path / f"gaja/{target}.md").read_text("utf-8")
+        except MissingColumnError:
+            refused.append(target)
+    assert refused == ["table3", "figure3", "figure4", "table5"]
 
 
 def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, tmp_path):

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.catalog import CATALOG
-from rumor_keras.datasets.download import UnavailableError
-from rumor_keras.datasets.loading import load_corpus
+from rumor_keras.datasets.download import UnavailableError, download
 from rumor_keras.datasets.sample import SAMPLE_WARNING, is_sample
 
 
@@ -19,25 +17,25 @@ class Need:
     sample: str
     threads: bool = True
 
-    def choose(self) -> tuple[Corpus, str]:
-        """The best corpus at hand, and why it is that one."""
+    def choose(self) -> tuple[str, str]:
+        """The name of the best corpus that can be had, and why it is that one."""
         if self.original and CATALOG[self.original].find():
-            return load_corpus(self.original), "it is on this machine"
+            return self.original, "it is on this machine"
+        entry = CATALOG[self.stand_in]
         try:
-            why = (
-                f"{self.original} is not on this machine" if self.original else "that is not public"
-            )
-            return load_corpus(self.stand_in), why
+            entry.find() or download(entry)
         except UnavailableError as error:
-            why = f"{self.stand_in} is not on this machine and {error.cause}"
-            return load_corpus(self.sample), f"{why} (`rumor-keras data fetch {self.stand_in}`)"
+            why = f"{entry.name} is not on this machine and {error.cause}"
+            return self.sample, f"{why} (`rumor-keras data fetch {entry.name}`)"
+        why = f"{self.original} is not on this machine" if self.original else "that is not public"
+        return entry.name, why
 
-    def role(self, corpus: Corpus) -> str:
-        if is_sample(corpus.name):
+    def role(self, corpus_name: str) -> str:
+        if is_sample(corpus_name):
             return SAMPLE_WARNING
-        if corpus.name == self.original:
+        if corpus_name == self.original:
             return "the paper's own corpus"
-        if corpus.name in CATALOG:
+        if corpus_name in CATALOG:
             return f"a stand-in for {self.description}"
         return "the user's own data"
 

@@ -10,7 +10,8 @@ from rumor_keras.evaluation.metrics import outcomes, score
 DRAWS = 1000
 METHOD = (
     f"Brackets: 95% interval from {DRAWS:,} bootstrap draws of the test events (threads on one "
-    "rumor together) and, with several seeds, of the seeds. Differences are paired."
+    "rumor together) and of the seeds; with one seed it leaves out the luck of training. "
+    "Differences are paired."
 )
 
 
