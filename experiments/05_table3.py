@@ -5,7 +5,7 @@ from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
 from rumor_keras.reporting.comparisons import FOLLOWER_NOTE, follower_table
 from rumor_keras.reporting.output import Output
-from rumor_keras.runs.grids import ALL_DATA, DRNNS, WEIBO_INTERVALS, follower_grid
+from rumor_keras.runs.grids import ALL_DATA, CONTROL, DRNNS, WEIBO_INTERVALS, follower_grid
 
 
 @experiment(WEIBO_WITH_FOLLOWERS)
@@ -16,6 +16,7 @@ def table3(lab: Lab) -> Output:
     low, top = str(WEIBO_INTERVALS[0]), str(WEIBO_INTERVALS[-1])
     claims = {
         "followers": outcomes["dlstm", top].minus(outcomes["dlstm", low]),
+        "followers-control": outcomes["dlstm", top].minus(outcomes["dlstm", CONTROL]),
         "followers-all": outcomes["dlstm", top].minus(outcomes["dlstm", ALL_DATA]),
         "followers-ours": outcomes["drnn-plus", top].minus(outcomes["drnn-plus", low]),
     }

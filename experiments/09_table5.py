@@ -5,7 +5,7 @@ from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
 from rumor_keras.reporting.comparisons import FOLLOWER_NOTE, follower_table
 from rumor_keras.reporting.output import Output
-from rumor_keras.runs.grids import TWITTER_INTERVALS, follower_grid
+from rumor_keras.runs.grids import CONTROL, TWITTER_INTERVALS, follower_grid
 
 TOO_FEW_FOR_ONE_SPLIT = 200
 
@@ -24,7 +24,11 @@ def table5(lab: Lab) -> Output:
             f"{len(lab.corpus)} events is tested once a seed, in five folds."
         )
     low, top = (outcomes["dlstm", str(TWITTER_INTERVALS[end])] for end in (0, -1))
-    claims = {"twitter": top.score(), "twitter-followers": top.minus(low)}
+    claims = {
+        "twitter": top.score(),
+        "twitter-followers": top.minus(low),
+        "twitter-control": top.minus(outcomes["dlstm", CONTROL]),
+    }
     return Output("Table 5. Twitter, by followers", table, notes, claims=claims)
 
 

@@ -54,6 +54,11 @@ _DRNN = {
     "beats-tfidf": ("encodings", "Sequential encoding beats TF-IDF", "gain"),
     "beats-doc2vec": ("encodings", "Sequential encoding beats doc2vec", "gain"),
     "followers": ("table3", "Followers [500,∞) beat [0,100), with DLSTM", "gain", 0.03),
+    "followers-control": (
+        "table3",
+        "Followers [500,∞) beat as many random replies, with DLSTM",
+        "gain",
+    ),
     "followers-all": ("table3", "Followers [500,∞) beat all data, with DLSTM", "gain"),
     "followers-ours": (
         "table3",
@@ -80,6 +85,11 @@ _DRNN = {
         "On Twitter, followers [700,∞) beat [0,80), with DLSTM",
         "gain",
         0.273,
+    ),
+    "twitter-control": (
+        "table5",
+        "On Twitter, followers [700,∞) beat as many random replies, with DLSTM",
+        "gain",
     ),
 }
 _RDNN = {
