@@ -126,11 +126,8 @@ def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, t
         for c, verdict in zip(CLAIMS.values(), verdicts, strict=True)
         if verdict == "not run"
     ]
-    assert not_run == [
-        "table5",
-        "table5",
-        "table9",
-    ]  # the user's file takes the place of one corpus
+    # The user's file takes the place of only one of the RDNN paper's two corpora.
+    assert not_run == ["table5"] * 3 + ["table9"]
     assert "rumor-keras reproduce table4 --data mine.csv" in page and str(tmp_path) not in page
     assert "data:image/png" in page and not re.search(r'(src|href)="(?!data:|#)', page)
 

@@ -34,5 +34,5 @@ def _evidence(path: Path) -> tuple[bytes, list[str]]:
         file.seek(0)
         blocks = iter(lambda: file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES), b"")
         words = (word for block in blocks if not block.isascii() for word in block.split())
-        sample = b" ".join(itertools.islice(itertools.filterfalse(bytes.isascii, words), 2000))
+        sample = b" ".join(itertools.islice((word for word in words if not word.isascii()), 2000))
     return sample, ["utf_8", "cp1252", *(["gb18030"] if _MULTIBYTE.search(sample) else [])]
