@@ -46,7 +46,7 @@ def predict() -> Iterator[Line]:
             pd.DataFrame({"text": (tweets * 3)[:count]}).to_csv(scratch / "tweets.csv", index=False)
             done = command("predict", scratch / "model", scratch / "tweets.csv")
             yield Line(
-                f"`predict` {count:,} tweets, rdnn-plus",
+                f"`predict` {count:,} tweet{'s' * (count > 1)}, rdnn-plus",
                 f"{done.seconds:.1f} s, {done.peak_gb:.1f} GB",
             )
 
