@@ -41,7 +41,7 @@ def tables() -> Iterator[Line]:
     tweets = distinct_tweets(100_000)
     table = pd.DataFrame({"text": tweets, "label": np.arange(len(tweets)) % 2})
     formats = {
-        "csv": (table.to_csv, pd.read_csv),
+        "csv": (table.to_csv, lambda path: pd.read_csv(path, lineterminator="\n")),
         "xlsx": (table.to_excel, pd.read_excel),
         "parquet": (table.to_parquet, pd.read_parquet),
         "jsonl": (

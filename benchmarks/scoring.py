@@ -60,6 +60,7 @@ def explain() -> Iterator[Line]:
                 detector.predict(without_words(tweet, {word}))
 
     tweets = distinct_tweets(200)
+    detector.explain(tweets[-1])  # loads the segmenter
     for some in (tweets[:1], tweets[:20]):
         yield compare(
             f"explain {len(some)} tweets",

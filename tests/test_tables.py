@@ -281,6 +281,11 @@ def test_json_as_python_writes_it_with_nan_and_half_an_emoji(read):
     assert corpus.post_texts() == ["cut"] and np.isnan(corpus.followers[0])
 
 
+def test_a_carriage_return_inside_a_post_does_not_end_its_row(read):
+    corpus = read("id,text\n1,one\rpost\n2,two\r\n", labelled=False)
+    assert corpus.post_texts() == ["one post", "two"]
+
+
 def test_a_stray_nul_does_not_make_a_file_utf_16(read):
     assert read("text,label\ncafé\0,1\n").post_texts() == ["café\0"]
 

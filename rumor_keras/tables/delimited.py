@@ -21,13 +21,19 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
 def lines_of(path: Path, encoding: str, skip: int = 0) -> Iterator[str]:
-    """Every kind of line end becomes `\\n`, inside quoted posts too."""
-    with path.open(encoding=encoding) as file:
+    """Every kind of line end becomes `\\n`, inside quoted posts too.
+
+    A lone `\\r` ends a line only in a file whose first line it ends. Elsewhere it is a space in a
+    post, where pandas writes it without quotes.
+    """
+    with path.open(encoding=encoding, newline="") as file:
+        old_mac = file.readline(MAX_LINE_CHARACTERS).endswith("\r")
+    with path.open(encoding=encoding, newline=None if old_mac else "\n") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
             if len(line) == MAX_LINE_CHARACTERS:
                 raise InputError(f"line {number} is over the limit of {len(line):,} characters")
             if number > skip:
-                yield line.removeprefix("\ufeff")
+                yield line.replace("\r\n", "\n").replace("\r", " ").removeprefix("\ufeff")
 
 
 def read_delimited(path: Path, encoding: str, score: HeaderScore, plain_lines: bool) -> Grid:
