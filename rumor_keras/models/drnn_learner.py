@@ -8,7 +8,7 @@ import numpy as np
 from rumor_keras.backend import keras, tf
 from rumor_keras.corpus import Corpus
 from rumor_keras.models.drnn import DRNNConfig, build_drnn
-from rumor_keras.models.folding import normalize_and_project
+from rumor_keras.models.folding import band_edges, cut_into_bands, normalize_and_project
 from rumor_keras.models.network import NetworkLearner
 from rumor_keras.pipeline.batches import Examples, Inputs, step_rows
 from rumor_keras.pipeline.grouping import group_posts, join_words
@@ -42,7 +42,10 @@ class DRNNLearner(NetworkLearner[DRNNConfig]):
 
         def inputs(events: np.ndarray) -> Inputs:
             rows = encoded.take(step_rows(events, self.config.groups + 1))
-            return {"words": rows.values.astype("float32"), "lengths": rows.lengths.astype("int32")}
+            blocks, places = cut_into_bands(rows, self.config.group_length)
+            return dict(
+                zip(self.signature, [places.reshape(len(events), -1), *blocks], strict=True)
+            )
 
         return Examples(len(corpus), inputs)
 
@@ -52,12 +55,15 @@ class DRNNLearner(NetworkLearner[DRNNConfig]):
 
     @cached_property
     def signature(self) -> dict[str, tf.TensorSpec]:
-        return {"words": tf.TensorSpec([None]), "lengths": tf.TensorSpec([None], tf.int32)}
+        edges = band_edges(self.config.group_length)
+        blocks = {f"band{start}": tf.TensorSpec([None, end - start]) for start, end in edges}
+        return {"places": tf.TensorSpec([None, self.config.groups + 1], tf.int32), **blocks}
 
     def forward(self, inputs: dict[str, tf.Tensor], training: bool) -> tf.Tensor:
-        _, norm, dense, *rest = self.graph.layers
-        x = normalize_and_project(norm, dense, inputs["words"], inputs["lengths"], training)
-        x = tf.reshape(x, [-1, self.config.groups + 1, dense.units])
+        _, norm, first_dense, second_dense, *rest = self.graph.layers
+        places, *blocks = (inputs[name] for name in self.signature)
+        x = normalize_and_project(norm, first_dense, blocks, tf.size(places), training)
+        x = tf.gather(second_dense(x), places)
         for layer in rest:
             x = layer(x)
         return x[:, 0]

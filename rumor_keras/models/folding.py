@@ -2,61 +2,84 @@
 
 Normalization is `x * scale + shift`, so the dense layer computes `(x * scale) W + shift W + b`.
 The first product keeps the zeros of `x`, and the second is the same for every row. The columns
-are cut into bands, and a band multiplies only the rows that reach into it.
+are cut into bands, and a band multiplies only the rows that reach into it. With the longest rows
+first, those are always the top rows.
 """
 
 import itertools
+from collections.abc import Sequence
+
+import numpy as np
 
 from rumor_keras.backend import keras, tf
+from rumor_keras.ragged import Ragged
 
 # Half of CED's groups end before column 54, and 99 in 100 before column 339.
 _BAND_STARTS = (0, 64, 160, 384, 1024)
+# Most rows reach the bands before this column, and few reach those after it.
+_CROWDED_UNTIL = 384
+
+
+def band_edges(width: int) -> list[tuple[int, int]]:
+    return list(itertools.pairwise([*(start for start in _BAND_STARTS if start < width), width]))
+
+
+def cut_into_bands(rows: Ragged, width: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each band's dense block, and each row's place in the blocks. Empty rows share one place."""
+    lengths = rows.lengths
+    order = np.argsort(-lengths, kind="stable")
+    filled = np.count_nonzero(lengths)
+    values = np.append(rows.values, np.zeros(width, rows.values.dtype))
+    blocks = []
+    for start, end in band_edges(width):
+        top = order[: np.count_nonzero(lengths > start) if start else filled + 1]
+        windows = np.lib.stride_tricks.sliding_window_view(values[start:], end - start)
+        block = windows[rows.offsets[top]].astype(np.float32)
+        block *= np.arange(start, end) < lengths[top, None]
+        blocks.append(block)
+    return blocks, np.minimum(np.argsort(order), filled).astype(np.int32)
 
 
 def normalize_and_project(
     norm: keras.layers.BatchNormalization,
     dense: keras.layers.Dense,
-    values: tf.Tensor,
-    lengths: tf.Tensor,
+    blocks: Sequence[tf.Tensor],
+    row_count: tf.Tensor,
     training: bool,
 ) -> tf.Tensor:
-    """Apply two stock layers, with their own weights, to `values` cut into rows of `lengths`.
+    """Apply two stock layers, with their own weights, to `row_count` rows cut into `blocks`.
 
-    Returns `(rows, units)`. In training, `norm`'s moving statistics are updated as it would.
+    Returns `(places, units)`. In training, `norm`'s moving statistics are updated as it would.
     """
-    width = dense.kernel.shape[0]
-    edges = [start for start in _BAND_STARTS if start < width] + [width]
-    sizes = [end - start for start, end in itertools.pairwise(edges)]
-    bands = [_band(values, lengths, start, end) for start, end in itertools.pairwise(edges)]
-
     mean, variance = norm.moving_mean.value, norm.moving_variance.value
     if training:
-        row_count = tf.cast(tf.size(lengths), tf.float32)
-        moments = [_moments(block, row_count) for _, block in bands]
+        moments = [_moments(block, tf.cast(row_count, tf.float32)) for block in blocks]
         mean, variance = (tf.concat(parts, 0) for parts in zip(*moments, strict=True))
         for moving, batch in ((norm.moving_mean, mean), (norm.moving_variance, variance)):
             moving.assign(moving * norm.momentum + batch * (1 - norm.momentum))
     scale = norm.gamma.value * tf.math.rsqrt(variance + norm.epsilon)
     shift = norm.beta.value - mean * scale
 
-    constant, outputs = dense.bias.value, None
+    edges = band_edges(dense.kernel.shape[0])
+    sizes = [end - start for start, end in edges]
     pieces = (tf.split(whole, sizes) for whole in (scale, shift, dense.kernel.value))
-    for (rows, block), band_scale, band_shift, kernel in zip(bands, *pieces, strict=True):
-        # With the shift as one more row, one product gives the band's whole kernel gradient.
-        product = tf.concat([block * band_scale, band_shift[None]], 0) @ kernel
-        product, shifted = tf.split(product, [-1, 1])
+    bands = zip(edges, blocks, *pieces, strict=True)
+    constant, outputs = dense.bias.value, None
+    for (start, _), block, band_scale, band_shift, kernel in reversed(list(bands)):
+        if start < _CROWDED_UNTIL:
+            # Scaling the kernel spares the gradient of the block, a product as large as this one.
+            product, shifted = block @ (band_scale[:, None] * kernel), band_shift[None] @ kernel
+        else:
+            # With the shift as one more row, one product gives the band's whole kernel gradient.
+            product = tf.concat([block * band_scale, band_shift[None]], 0) @ kernel
+            product, shifted = tf.split(product, [-1, 1])
         constant = constant + shifted[0]
-        outputs = product if outputs is None else tf.tensor_scatter_nd_add(outputs, rows, product)
+        outputs = product if outputs is None else _add_to_top(product, outputs)
     return dense.activation(tf.nn.bias_add(outputs, constant))
 
 
-def _band(values: tf.Tensor, lengths: tf.Tensor, start: int, end: int) -> tuple[tf.Tensor, ...]:
-    """The rows that reach column `start` (all, for the first band), and their dense block."""
-    rows = tf.where(lengths > (start or -1))
-    columns = tf.range(start, end)
-    places = tf.gather(tf.cumsum(lengths, exclusive=True), rows) + columns
-    filled = columns < tf.gather(lengths, rows)
-    return rows, tf.gather(tf.pad(values, [[1, 0]]), tf.where(filled, places + 1, 0))
+def _add_to_top(tall: tf.Tensor, short: tf.Tensor) -> tf.Tensor:
+    return tall + tf.pad(short, [[0, tf.shape(tall)[0] - tf.shape(short)[0]], [0, 0]])
 
 
 def _moments(block: tf.Tensor, row_count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -1,31 +1,21 @@
-"""Runs stock LSTM layers, with their own weights, through TensorFlow's one-kernel LSTM.
+"""Runs a stock LSTM layer, with its own weights, through TensorFlow's one-kernel LSTM.
 
-On a CPU, Keras steps through a sequence in a graph loop, which is slow to trace and to run. On a
-GPU it already uses cuDNN's kernel, so nothing is changed there.
+On a CPU, Keras steps through a sequence in a graph loop, which is slow to trace and to run.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rumor_keras.backend import keras, tf
 
-
-def with_fused_lstms(model: keras.Model) -> keras.Model:
-    """A model that shares every weight with `model`. Masks must be right-padded and not empty."""
-    if tf.config.list_logical_devices("GPU"):
-        return model
-
-    def call(layer: Any, *inputs: Any, **options: Any) -> Any:
-        if _is_plain_lstm(layer):
-            return _Fused(layer, name=layer.name)(*inputs, keep=options.get("mask"))
-        return layer(*inputs, **options)
-
-    return keras.models.clone_model(model, clone_function=lambda layer: layer, call_function=call)
+Arrangement = Callable[[tf.Tensor], tf.Tensor]
 
 
-def _is_plain_lstm(layer: Any) -> bool:
+def is_plain_lstm(layer: Any) -> bool:
     """Any setting that the kernel lacks leaves the layer to Keras."""
     if isinstance(layer, keras.layers.Bidirectional):
-        return layer.merge_mode == "concat" and _is_plain_lstm(layer.forward_layer)
+        return layer.merge_mode == "concat" and is_plain_lstm(layer.forward_layer)
     if type(layer) is not keras.layers.LSTM:
         return False
     config = layer.get_config()
@@ -34,7 +24,7 @@ def _is_plain_lstm(layer: Any) -> bool:
     return standard and config["use_bias"] and not any(config[name] for name in special)
 
 
-class _Fused(keras.layers.Layer):
+class FusedLSTM(keras.layers.Layer):
     def __init__(self, layer: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.layer = layer
@@ -44,32 +34,47 @@ class _Fused(keras.layers.Layer):
         return keras.KerasTensor(self.layer.compute_output_shape(sequence.shape))
 
     def call(self, sequence: tf.Tensor, keep: tf.Tensor | None = None) -> tf.Tensor:
-        keep = tf.ones(tf.shape(sequence)[:2], tf.bool) if keep is None else keep
-        lengths = tf.reduce_sum(tf.cast(keep, tf.int32), axis=1)
-        steps = tf.transpose(sequence, (1, 0, 2))
+        batch, time = tf.shape(sequence)[0], tf.shape(sequence)[1]
+        whole = keep is None
+        lengths = tf.fill([batch], time) if whole else tf.reduce_sum(tf.cast(keep, tf.int32), 1)
 
-        def flipped(tensor: tf.Tensor) -> tf.Tensor:
-            return tf.reverse_sequence(tensor, lengths, seq_axis=0, batch_axis=1)
+        def outputs(lstm: keras.layers.LSTM, arrange: Arrangement = tf.identity) -> tf.Tensor:
+            states = _states(lstm, sequence, arrange)
+            if self.layer.return_sequences:
+                return arrange(tf.transpose(states, (1, 0, 2)))
+            return tf.gather_nd(states, tf.stack([lengths - 1, tf.range(batch)], 1))
 
         if isinstance(self.layer, keras.layers.Bidirectional):
-            backward = _states(self.layer.backward_layer, flipped(steps))
-            backward = flipped(backward) if self.layer.return_sequences else backward
-            states = tf.concat([_states(self.layer.forward_layer, steps), backward], axis=2)
+            backward = outputs(self.layer.backward_layer, partial(_flipped, lengths=lengths))
+            found = tf.concat([outputs(self.layer.forward_layer), backward], axis=-1)
         else:
-            states = _states(self.layer, steps)
-        states = tf.transpose(states, (1, 0, 2))
-        if self.layer.return_sequences:
-            return states * tf.cast(keep[..., None], states.dtype)
-        return tf.gather(states, lengths - 1, batch_dims=1)
+            found = outputs(self.layer)
+        if self.layer.return_sequences and not whole:
+            return found * tf.cast(keep, found.dtype)[..., None]
+        return found
 
 
-def _states(lstm: keras.layers.LSTM, steps: tf.Tensor) -> tf.Tensor:
-    """`(time, batch, in)` to `(time, batch, units)`."""
+def _flipped(sequence: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+    """`tf.reverse_sequence`, which moves one number at a time; this moves whole steps."""
+    steps, ends = tf.range(tf.shape(sequence)[1]), lengths[:, None]
+    order = tf.where(steps < ends, ends - 1 - steps, steps)
+
+    @tf.custom_gradient
+    def flip(tensor: tf.Tensor) -> tuple[tf.Tensor, Any]:
+        move = partial(tf.gather, indices=order, batch_dims=1)
+        return move(tensor), move
+
+    return flip(sequence)
+
+
+def _states(lstm: keras.layers.LSTM, sequence: tf.Tensor, arrange: Arrangement) -> tf.Tensor:
+    """`(batch, time, in)` to `(time, batch, units)`, over the steps as `arrange` orders them."""
     cell = lstm.cell
     kernel, recurrent, bias = map(_reordered, (cell.kernel, cell.recurrent_kernel, cell.bias))
     if kernel.shape[0] > kernel.shape[1]:
         # The kernel's own products are slow. One large product beforehand leaves it less to do.
-        steps, kernel = tf.tensordot(steps, kernel, 1), tf.eye(kernel.shape[1])
+        sequence, kernel = tf.tensordot(sequence, kernel, 1), tf.eye(kernel.shape[1])
+    steps = tf.transpose(arrange(sequence), (1, 0, 2))
     start, no_peephole = tf.zeros((tf.shape(steps)[1], cell.units)), tf.zeros(cell.units)
     # BlockLSTMV2 has Keras's order of gates, but TensorFlow gives it this version's gradient.
     return tf.raw_ops.BlockLSTM(

@@ -1,5 +1,6 @@
 """How a Keras model trains and predicts, whatever it reads."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,14 +14,16 @@ from rumor_keras.backend import keras, tf
 from rumor_keras.console import notice, progress
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
-from rumor_keras.models.fused_lstm import with_fused_lstms
+from rumor_keras.models.fusion import fused
 from rumor_keras.models.learner import Learner, Schedule, TrainingData
 from rumor_keras.models.optimizers import FusedOptimizer, Rule
-from rumor_keras.pipeline.batches import Examples, Inputs, labelled_dataset
+from rumor_keras.pipeline.batches import Examples, Inputs, prefetched
 
 Count = Annotated[int, Meta(ge=1)]
 Fraction = Annotated[float, Meta(ge=0, lt=1)]
 _LEAST_GAIN = 1e-4
+# Each return to Python costs time, but Ctrl-C is only heard there.
+_STEPS_A_CALL = 32
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class NetworkLearner(Learner[Config]):
 
     @cached_property
     def graph(self) -> keras.Model:
-        return with_fused_lstms(keras.Model(*self.trained_span()))
+        return fused(keras.Model(*self.trained_span()))
 
     @cached_property
     def signature(self) -> dict[str, tf.TensorSpec]:
@@ -154,35 +157,20 @@ class NetworkLearner(Learner[Config]):
     def train_epochs(self, train: Corpus) -> Iterator[float]:
         """Train one epoch for each `next`, and give its mean loss."""
         rng = np.random.default_rng(self.seed)
-        plans = self.epoch_examples(train, rng)
-        labels, batch_size = train.labels.astype(np.float32), self.config.batch_size
-        class_weights = tf.constant(self.class_weights(train.labels), tf.float32)
-        variables = [variable.value for variable in self.graph.trainable_variables]
-        optimizer = FusedOptimizer(self.rule, self.config.learning_rate, variables)
-        # Filled on this thread, so that tf.data's own does nothing but cut batches.
-        current: list[Examples] = []
+        labels, batch_size = train.labels, self.config.batch_size
+        batch_count = math.ceil(len(train) / batch_size)
+        take_steps = self._stepper(self.class_weights(labels))
 
-        def batches() -> Iterator[tuple[Inputs, np.ndarray]]:
-            examples = current.pop()
-            for events in examples.shuffled(batch_size, rng):
-                yield examples.inputs(events), labels[events]
+        def batch(number: int) -> Inputs:
+            """Of the epoch that the loop below has planned."""
+            return examples.inputs(order[number]) | {"truth": labels[order[number]]}
 
-        dataset = labelled_dataset(batches, self.signature)
-
-        @tf.function(input_signature=dataset.element_spec, autograph=False)
-        def step(inputs: dict[str, tf.Tensor], truth: tf.Tensor) -> tf.Tensor:
-            with tf.GradientTape() as tape:
-                logits = self.forward(inputs, training=True)
-                losses = tf.nn.sigmoid_cross_entropy_with_logits(truth, logits)
-                losses *= tf.gather(class_weights, tf.cast(truth, tf.int32))
-                loss = tf.reduce_mean(losses)
-            optimizer.apply(tape.gradient(loss, variables))
-            return tf.reduce_sum(losses)
-
+        dataset = prefetched(batch, batch_count, self.signature | {"truth": tf.TensorSpec([None])})
+        calls = [min(_STEPS_A_CALL, left) for left in range(batch_count, 0, -_STEPS_A_CALL)]
         decay, average = self.config.averaging, None
-        for examples in plans:
-            current.append(examples)
-            loss = sum(float(step(*batch)) for batch in dataset) / len(train)
+        for examples in self.epoch_examples(train, rng):
+            order, batches = examples.shuffled(batch_size, rng), iter(dataset)
+            loss = sum(float(take_steps(batches, tf.constant(n))) for n in calls) / len(train)
             if not decay:
                 yield loss
                 continue
@@ -192,3 +180,29 @@ class NetworkLearner(Learner[Config]):
             self.graph.set_weights(average)
             yield loss
             self.graph.set_weights(latest)
+
+    def _stepper(self, class_weights: np.ndarray) -> Any:
+        """A function that trains on the next `count` of `batches`, and adds up their losses."""
+        variables = [variable.value for variable in self.graph.trainable_variables]
+        optimizer = FusedOptimizer(self.rule, self.config.learning_rate, variables)
+
+        def step(inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+            truth = inputs.pop("truth")
+            with tf.GradientTape() as tape:
+                logits = self.forward(inputs, training=True)
+                losses = tf.nn.sigmoid_cross_entropy_with_logits(truth, logits)
+                losses *= tf.gather(class_weights.astype(np.float32), tf.cast(truth, tf.int32))
+                loss = tf.reduce_mean(losses)
+            optimizer.apply(tape.gradient(loss, variables))
+            return tf.reduce_sum(losses)
+
+        def take_steps(batches: tf.data.Iterator, count: tf.Tensor) -> tf.Tensor:
+            return tf.while_loop(
+                lambda _: True,
+                lambda total: [total + step(next(batches))],
+                [0.0],
+                parallel_iterations=1,
+                maximum_iterations=count,
+            )[0]
+
+        return tf.function(take_steps, autograph=False)

@@ -1,6 +1,6 @@
 """Encoded events, cut into batches only when a network asks for them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,9 +53,25 @@ def bag_inputs(name: str, rows: sparse.csr_array, shape: tuple[int, ...] = (-1,)
     }
 
 
-def labelled_dataset(
-    epoch: Callable[[], Iterator[tuple[Inputs, np.ndarray]]], signature: dict[str, tf.TensorSpec]
+def prefetched(
+    batch: Callable[[int], Inputs], count: int, signature: dict[str, tf.TensorSpec]
 ) -> tf.data.Dataset:
-    """Each pass calls `epoch` anew, and prepares the next batches while the network trains."""
-    labels = tf.TensorSpec([None], tf.float32)
-    return tf.data.Dataset.from_generator(epoch, output_signature=(signature, labels)).prefetch(2)
+    """Batches 0 to `count`, each prepared while the network trains on those before it."""
+
+    def arrays(number: int) -> list[np.ndarray]:
+        made = batch(number)
+        return [
+            made[name].astype(s.dtype.as_numpy_dtype, copy=False) for name, s in signature.items()
+        ]
+
+    # `Dataset.from_generator` takes several times longer to check a batch than we take to cut it.
+    def tensors(number: tf.Tensor) -> dict[str, tf.Tensor]:
+        found = tf.numpy_function(arrays, [number], [spec.dtype for spec in signature.values()])
+        named = zip(signature, found, strict=True)
+        return {name: tf.ensure_shape(tensor, signature[name].shape) for name, tensor in named}
+
+    options = tf.data.Options()
+    # There is nothing to tune, and the end of a pass can wait seconds for the tuner to wake up.
+    options.autotune.enabled = False
+    untraced = tf.autograph.experimental.do_not_convert(tensors)
+    return tf.data.Dataset.range(count).map(untraced).prefetch(2).with_options(options)

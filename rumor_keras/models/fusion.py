@@ -1,0 +1,31 @@
+"""Swaps stock layers for quicker ways to compute the same thing from the same weights."""
+
+from typing import Any
+
+from rumor_keras.backend import keras, tf
+from rumor_keras.models.fused_lstm import FusedLSTM, is_plain_lstm
+from rumor_keras.models.layers import MultiConv1D
+from rumor_keras.models.word_convolution import WordConvolution
+
+
+def fused(model: keras.Model) -> keras.Model:
+    """A model that shares every weight with `model`. Masks must be right-padded and not empty.
+
+    On a GPU, Keras already uses cuDNN's kernels, so nothing is changed there.
+    """
+    if tf.config.list_logical_devices("GPU"):
+        return model
+    lookups: dict[int, tuple[keras.layers.Embedding, Any]] = {}
+
+    def call(layer: Any, *inputs: Any, **options: Any) -> Any:
+        if is_plain_lstm(layer):
+            return FusedLSTM(layer, name=layer.name)(*inputs, keep=options.get("mask"))
+        if isinstance(layer, MultiConv1D) and id(inputs[0]) in lookups:
+            embedding, words = lookups[id(inputs[0])]
+            return WordConvolution(embedding, layer, name=layer.name)(words, *inputs[1:])
+        output = layer(*inputs, **options)
+        if isinstance(layer, keras.layers.Embedding):
+            lookups[id(output)] = layer, inputs[0]
+        return output
+
+    return keras.models.clone_model(model, clone_function=lambda layer: layer, call_function=call)
