@@ -195,14 +195,14 @@ class Corpus:
         """Every source post, and the replies where the per-post `mask` holds."""
         kept = mask | self.is_source
         columns = {name: getattr(self, name)[kept] for name in _POST_COLUMNS}
-        return replace(self, offsets=offsets_of(kept)[self.offsets], **columns)
+        fewer = replace(self, offsets=offsets_of(kept)[self.offsets], **columns)
+        # Work on lone posts covers all their texts, which must then not be millions of replies.
+        return fewer.compact() if self.has_replies and not fewer.has_replies else fewer
 
     @cached_property
     def sources(self) -> Self:
         """The source posts alone."""
-        if not self.has_replies:
-            return self
-        return self.keep_replies(np.zeros(len(self.text_ids), bool)).compact()
+        return self.keep_replies(self.is_source) if self.has_replies else self
 
     def compact(self) -> Self:
         """Forget the texts that no post uses."""

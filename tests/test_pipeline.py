@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rumor_keras import Corpus, InputError
 from rumor_keras.models.drnn_learner import DRNNLearner
 from rumor_keras.pipeline.batches import Examples
-from rumor_keras.pipeline.filters import Interval, as_many_as, until, with_followers
+from rumor_keras.pipeline.filters import Interval, as_many_as, first_replies, until, with_followers
 from rumor_keras.pipeline.grouping import group_posts
 from rumor_keras.ragged import Ragged
 from rumor_keras.text.vocabulary import Vocabulary
@@ -51,6 +51,14 @@ def test_filters_keep_the_source_and_treat_unknown_as_unknown():
     with pytest.raises(InputError, match="no timed replies"):
         until(threads([("s", np.nan, 1), ("a", np.nan, 1)]), 4)
     assert len(until(Corpus.from_texts(["lone"]), 4)) == 1
+
+
+def test_a_corpus_cut_down_to_its_sources_forgets_the_texts_of_replies(chinese):
+    """Or the sources' n-grams would be counted on millions of replies."""
+    for cut in (chinese.sources, first_replies(chinese, 0), until(chinese, 0).sources):
+        assert cut.post_texts() == chinese.post_texts(chinese.source_posts)
+        assert len(cut.texts) <= len(chinese) < len(chinese.texts)
+    assert until(chinese, 1).texts is chinese.texts
 
 
 def test_the_control_has_the_top_intervals_volume_but_not_its_followers(chinese):
