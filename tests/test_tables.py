@@ -6,6 +6,7 @@ import json
 import tempfile
 from datetime import datetime
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 
 from rumor_keras import InputError, load_corpus
 from rumor_keras.tables import reading
+from rumor_keras.tables.delimited import lines_of
 from rumor_keras.tables.options import TableOptions
 
 HEADER = ["event_id", "text", "label", "time", "followers", "topic"]
@@ -304,11 +306,49 @@ def test_unlabelled_forms_keep_empty_texts(read):
     ]
 
 
-def test_lone_posts_stream_in_chunks_with_running_ids(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_ROWS_A_CHUNK", 2)
-    path = write_table(tmp_path / "posts.csv", [["text"], *[["post"]] * 5])
-    chunks = [chunk.ids.tolist() for chunk in reading.read_in_chunks(path, TableOptions())]
-    assert chunks == [["1", "2"], ["3", "4"], ["5"]]
+def test_lone_posts_stream_in_chunks_with_running_ids(tmp_path):
+    path = write_table(tmp_path / "posts.csv", [["text"], *[["post"]] * 40_001])
+    chunks = [chunk.ids for chunk in reading.read_in_chunks(path, TableOptions())]
+    assert list(map(len, chunks)) == [20_000, 20_000, 1]
+    assert np.concatenate(chunks).tolist() == [str(number + 1) for number in range(40_001)]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "frame"])
+def test_rows_and_line_numbers_hold_across_blocks(tmp_path, suffix):
+    header = ["note", "text", "label"]
+    posts = [["", f"post {number} {'é' * (number % 40)}x", "1"] for number in range(4_500)]
+    rows = [
+        *posts[:1999],
+        header,
+        *[["", " ", ""]] * 2_500,
+        *posts[1999:],
+        ["only a note", "", "0"],
+    ]
+
+    def load(rows):
+        if suffix == "frame":
+            return load_corpus(pd.DataFrame(rows, columns=header))
+        return load_corpus(write_table(tmp_path / f"posts.{suffix}", [header, *rows]))
+
+    assert load(rows).post_texts() == [*(post[1] for post in posts), ""]
+    line = len(rows) + 1 + (suffix in ("csv", "tsv", "xlsx"))
+    with pytest.raises(InputError, match=f"line {line} has no label"):
+        load([*rows, ["", "last", ""]])
+
+
+@given(st.text("a,\r\n\ufeff", max_size=30), st.integers(1, 5))
+def test_lines_do_not_depend_on_how_much_is_read_at_once(text, size):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "posts.csv")
+        path.write_bytes(text.encode())
+        whole = list(lines_of(path, "utf-8"))
+        with mock.patch("rumor_keras.tables.delimited._CHARACTERS_A_READ", size):
+            assert list(lines_of(path, "utf-8")) == whole
+
+
+def test_an_endless_line_is_named(read):
+    with pytest.raises(InputError, match="line 20002 is over the limit of 4,194,304"):
+        read("text,label\n" + "post,1\n" * 20_000 + "x" * 2**22 + ",1\npost,1\n")
 
 
 @pytest.mark.parametrize(

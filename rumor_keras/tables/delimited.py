@@ -1,6 +1,7 @@
 """CSV and TSV as people save them."""
 
 import csv
+import io
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,12 +12,13 @@ from rumor_keras.tables.grid import (
     Grid,
     HeaderScore,
     Row,
+    blocks_of,
     header_rank,
-    without_empty_rows,
 )
 
 _SEPARATORS = ",\t;|"
 MAX_LINE_CHARACTERS = 2**22
+_CHARACTERS_A_READ = 2**16
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
@@ -26,14 +28,26 @@ def lines_of(path: Path, encoding: str, skip: int = 0) -> Iterator[str]:
     A lone `\\r` ends a line only in a file whose first line it ends. Elsewhere it is a space in a
     post, where pandas writes it without quotes.
     """
+    passages = (io.StringIO(passage, "\n") for passage in _passages(path, encoding))
+    return itertools.islice(itertools.chain.from_iterable(passages), skip, None)
+
+
+def _passages(path: Path, encoding: str) -> Iterator[str]:
+    """Many whole lines at a time."""
     with path.open(encoding=encoding, newline="") as file:
         old_mac = file.readline(MAX_LINE_CHARACTERS).endswith("\r")
     with path.open(encoding=encoding, newline=None if old_mac else "\n") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise InputError(f"line {number} is over the limit of {len(line):,} characters")
-            if number > skip:
-                yield line.replace("\r\n", "\n").replace("\r", " ").removeprefix("\ufeff")
+        done = 0
+        while passage := file.read(_CHARACTERS_A_READ) + file.readline(MAX_LINE_CHARACTERS):
+            last_start = passage.rfind("\n", 0, -1) + 1
+            if len(passage) - last_start >= MAX_LINE_CHARACTERS:
+                number = done + passage.count("\n", 0, last_start) + 1
+                raise InputError(
+                    f"line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters"
+                )
+            done += passage.count("\n")
+            passage = passage.replace("\r\n", "\n").replace("\r", " ")
+            yield passage.removeprefix("\ufeff").replace("\n\ufeff", "\n")
 
 
 def read_delimited(path: Path, encoding: str, score: HeaderScore, plain_lines: bool) -> Grid:
@@ -57,10 +71,10 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, plain_lines: b
         # Sentences can have a comma each too, but theirs is followed by a space.
         if plain_lines and (not is_table or ", " in head[number - 1]):
             lines = enumerate(lines_of(path, encoding), 1)
-            return Grid(["text"], ((n, [line]) for n, line in lines))
+            return Grid(["text"], blocks_of((n, [line.strip()]) for n, line in lines))
     quoted = separator != "\t" or _is_quoted_tsv(lines_of(path, encoding, number), len(header))
     rows = _rows(lines_of(path, encoding, number), number, separator, quoted, len(header))
-    return Grid(header, without_empty_rows(rows, header))
+    return Grid(header, blocks_of(rows))
 
 
 def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:
@@ -89,6 +103,18 @@ def _rows(
         for last_line in lines:  # noqa: UP028
             yield last_line
 
+    def fitted(cells: list[str]) -> list[str]:
+        if width == 1:
+            return [separator.join(cells)]
+        if any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"line {number} has {len(cells)} cells under {width} headings; put posts "
+                f"that hold {separator!r} in double quotes"
+            )
+        if len(cells) < width and last_line.strip() and not last_line.endswith("\n"):
+            raise InputError(f"is cut off in line {number}; save or fetch it again")
+        return cells[:width] + [""] * (width - len(cells))
+
     records = csv.reader(
         remembered(),
         delimiter=separator,
@@ -100,16 +126,8 @@ def _rows(
     number = done + 1
     try:
         for cells in records:
-            if width == 1 and len(cells) > 1:
-                cells = [separator.join(cells)]
-            if any(map(str.strip, cells[width:])):
-                raise InputError(
-                    f"line {number} has {len(cells)} cells under {width} headings; put posts "
-                    f"that hold {separator!r} in double quotes"
-                )
-            if 0 < len(cells) < width and last_line.strip() and not last_line.endswith("\n"):
-                raise InputError(f"is cut off in line {number}; save or fetch it again")
-            yield number, cells
+            if cells:
+                yield number, cells if len(cells) == width else fitted(cells)
             number = done + records.line_num + 1
     except csv.Error as error:
         if "end of data" in str(error):

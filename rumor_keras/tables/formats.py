@@ -1,13 +1,13 @@
 """Opens a table in any format as a grid of text."""
 
-import itertools
 import json
 import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,15 @@ from rumor_keras.tables.delimited import lines_of, read_delimited
 from rumor_keras.tables.encoding import encoding_of
 from rumor_keras.tables.grid import (
     HEADER_SEARCH_ROWS,
+    ROWS_A_BLOCK,
+    Block,
     Grid,
     HeaderScore,
     Row,
+    batched,
+    blocks_of,
     cell_text,
     header_rank,
-    without_empty_rows,
 )
 
 MAX_WORKBOOK_BYTES = 2**30
@@ -46,7 +49,8 @@ def open_grid(
     name = source_name(source)
     try:
         if isinstance(source, pd.DataFrame):
-            yield _typed(source.columns, source.itertuples(index=False, name=None))
+            starts = range(0, len(source), ROWS_A_BLOCK)
+            yield _typed(source.columns, (source.iloc[n : n + ROWS_A_BLOCK] for n in starts))
         elif source != "-" and Path(source).expanduser().is_file():
             path = Path(source).expanduser()
             yield _from_file(path, score, encoding, plain_lines and path.suffix.lower() == ".txt")
@@ -75,9 +79,7 @@ def _from_file(path: Path, score: HeaderScore, encoding: str | None, plain_lines
         magic = file.read(4)
     if magic == b"PAR1":
         table = parquet.ParquetFile(path)
-        batches = (batch.to_pydict().values() for batch in table.iter_batches(10_000))
-        rows = itertools.chain.from_iterable(zip(*columns, strict=True) for columns in batches)
-        return _typed(table.schema_arrow.names, rows)
+        return _typed(table.schema_arrow.names, table.iter_batches(ROWS_A_BLOCK))
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(path, score)
     encoding = encoding or encoding_of(path)
@@ -90,10 +92,18 @@ def _from_file(path: Path, score: HeaderScore, encoding: str | None, plain_lines
     return read_delimited(path, encoding, score, plain_lines)
 
 
-def _typed(names: Any, records: Any) -> Grid:
-    header = list(map(cell_text, names))
-    rows = ((number, list(map(cell_text, record))) for number, record in enumerate(records, 1))
-    return Grid(header, without_empty_rows(rows, header))
+def _typed(names: Iterable[Any], pieces: Iterable[pd.DataFrame | pa.RecordBatch]) -> Grid:
+    def column(piece: Any, place: int) -> list[str]:
+        values = piece.iloc[:, place] if isinstance(piece, pd.DataFrame) else piece[place]
+        return list(map(cell_text, values.tolist()))
+
+    def blocks() -> Iterator[Block]:
+        first = 1
+        for piece in pieces:
+            yield Block(range(first, first + len(piece)), partial(column, piece))
+            first += len(piece)
+
+    return Grid(list(map(cell_text, names)), blocks())
 
 
 def _from_workbook(path: Path, score: HeaderScore) -> Grid:
@@ -113,7 +123,7 @@ def _from_workbook(path: Path, score: HeaderScore) -> Grid:
         if rows:
             head = rows[:HEADER_SEARCH_ROWS]
             number, header = max(head, key=lambda row: header_rank(row[1], score))
-            sheets[name] = Grid(header, without_empty_rows(rows[number:], header))
+            sheets[name] = Grid(header, blocks_of(rows[number:]))
     if not sheets:
         raise InputError("is empty; give a table with a header row")
     best = max(score(grid.header) for grid in sheets.values())
@@ -144,15 +154,21 @@ def _from_json(path: Path, encoding: str, is_list: bool) -> Grid:
     header = list({key: None for _, record in records() for key in record})
     if not header:
         raise InputError("is empty; give one JSON object a line")
-    rows = ((n, [_whole(record.get(key)) for key in header]) for n, record in records())
-    return Grid(header, without_empty_rows(rows, header))
+
+    def block(numbered: list[tuple[int, dict[str, Any]]]) -> Block:
+        lines, found = zip(*numbered, strict=True)
+        return Block(lines, lambda place: [_whole(record.get(header[place])) for record in found])
+
+    return Grid(header, map(block, batched(records())))
 
 
 def _flat(record: Any) -> dict[str, Any]:
     """Twitter and Weibo keep the follower count under `user`."""
-    user = {**record}.get("user")
-    nested = {f"user.{key}": value for key, value in user.items()} if isinstance(user, dict) else {}
-    return record | nested
+    if not isinstance(record, dict):
+        raise TypeError
+    if not isinstance(user := record.get("user"), dict):
+        return record
+    return record | {f"user.{key}": value for key, value in user.items()}
 
 
 def _whole(value: object) -> str:

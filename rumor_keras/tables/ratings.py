@@ -39,9 +39,8 @@ def read_ratings(source: Any, raters: Sequence[str] = (), encoding: str | None =
 
     with open_grid(source, header_score, encoding) as grid:
         names = [plain_name(name) for name in grid.header]
-        rows = [
-            [cell.strip() for cell in row] + [""] * (len(names) - len(row)) for _, row in grid.rows
-        ]
+        blocks = grid.read(range(len(names)))
+        rows = [row for _, columns in blocks for row in zip(*columns, strict=True)]
 
         def column(candidates: Sequence[str]) -> list[str] | None:
             found = next((names.index(name) for name in candidates if name in names), None)

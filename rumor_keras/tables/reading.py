@@ -1,6 +1,5 @@
 """From a user's table to a corpus. Rows with one `event_id` are one event."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -14,12 +13,12 @@ from rumor_keras.console import notice
 from rumor_keras.corpus import MAX_POST_CHARACTERS, UNLABELLED, Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.tables.formats import open_grid, source_name
-from rumor_keras.tables.grid import Grid, Row
+from rumor_keras.tables.grid import Grid, batched
 from rumor_keras.tables.options import TableOptions, find_columns, require_columns
 from rumor_keras.tables.times import read_times
 from rumor_keras.tables.values import CellError, read_followers, read_ids, read_labels
 
-_ROWS_A_CHUNK = 20_000
+_BLOCKS_A_CHUNK = 10
 _FILE_NAME = re.compile(r"\S+\.(csv|tsv|xlsx?|jsonl|parquet)", re.IGNORECASE)
 
 
@@ -75,27 +74,23 @@ def _corpora(
 
 
 def _chunks(grid: Grid, places: dict[str, int]) -> Iterator[pa.Table]:
-    """Columns by role, and `line`. There is always at least one chunk."""
+    """`line` and the columns by role. There is always at least one chunk."""
+    schema = pa.schema({"line": pa.int64()} | dict.fromkeys(places, pa.large_string()))
 
-    def table(rows: list[Row]) -> pa.Table:
-        columns = {"line": pa.array([number for number, _ in rows], pa.int64())}
-        for role, place in places.items():
-            cells = [row[place].strip() if place < len(row) else "" for _, row in rows]
-            columns[role] = pa.array(cells, pa.large_string())
-        return pa.table(columns)
-
-    def checked(row: Row) -> Row:
-        if len("".join(row[1][places["text"] :][:1])) > MAX_POST_CHARACTERS:
+    def table(block: tuple[list[int], list[list[str]]]) -> pa.Table:
+        lines, columns = block
+        lengths = list(map(len, columns[[*places].index("text")]))
+        if max(lengths, default=0) > MAX_POST_CHARACTERS:
             raise InputError(
-                f"the post in line {row[0]} is over the limit of {MAX_POST_CHARACTERS:,} "
-                "characters; shorten or remove it"
+                f"the post in line {lines[lengths.index(max(lengths))]} is over the limit of "
+                f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
             )
-        return row
+        return pa.table([lines, *columns], schema=schema)
 
-    rows = map(checked, grid.rows)
-    yield table(list(itertools.islice(rows, _ROWS_A_CHUNK)))
-    while more := list(itertools.islice(rows, _ROWS_A_CHUNK)):
-        yield table(more)
+    tables = filter(len, map(table, grid.read([*places.values()])))
+    chunks = map(pa.concat_tables, batched(tables, _BLOCKS_A_CHUNK))
+    yield next(chunks, schema.empty_table())
+    yield from chunks
 
 
 def _corpus(name: str, table: pa.Table, options: TableOptions, done: int) -> Corpus:
@@ -126,7 +121,7 @@ def _corpus(name: str, table: pa.Table, options: TableOptions, done: int) -> Cor
         events, ids = pd.factorize(event_ids)
     else:
         events = np.arange(len(table))
-        ids = (events + done + 1).astype(str).astype(object)
+        ids = pa.array(events + done + 1).cast(pa.string()).to_numpy(zero_copy_only=False)
         # Only predictions show ids, so only there must they be exact.
         own = column("post_id", list if "label" in table.column_names else read_ids, object)
         ids = ids if own is None else np.where(own == "", ids, own)
