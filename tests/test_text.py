@@ -28,6 +28,7 @@ with warnings.catch_warnings(action="ignore"):
 TRICKY = [
     *("RT", "rt", "@bob", "a@b.org", "#Gaja", "won't", "isn’t", "&amp;", "&nbsp;", "😱", "❤️"),
     *("https://t.co/a", "Schools", "புயல்", "1,200", ".", ":", "-", " ", " ", "\n", "\u00a0", "the"),
+    *("\v", "&#11;", "&#10;", "&NewLine;", "&am", "p;", "\u0301", "ΟΣ"),
 ]
 
 

@@ -2,7 +2,7 @@
 
 import html
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
 import regex
@@ -36,6 +36,7 @@ _NOT_A_WORD = regex.compile(
     r"(?:[^\p{L}\p{N}\p{M}\s\u200c\u200d]|(?<!\S)[\p{M}\u200c\u200d])[\p{M}\u200c\u200d]*"
 )
 _WORD = regex.compile(r"\S+")
+_BETWEEN_RUNS = "\v"  # white space that no HTML entity decodes to
 
 
 def decode(text: str) -> str:
@@ -110,6 +111,15 @@ def clean(text: str, skip: Collection[str] = ()) -> str:
         if name not in skip:
             text = rule(text)
     return text
+
+
+def clean_runs(runs: Sequence[str], skip: Collection[str] = ()) -> list[list[str]]:
+    """The words that `clean` leaves of each run of characters between ASCII white space.
+
+    No rule looks across white space, so one pass of each serves all the runs.
+    """
+    joined = clean(f" {_BETWEEN_RUNS} ".join(runs), [*skip, "fold_white_space"])
+    return [run.split() for run in joined.split(_BETWEEN_RUNS)][: len(runs)]
 
 
 @lru_cache(maxsize=2**16)

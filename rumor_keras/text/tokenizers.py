@@ -10,7 +10,7 @@ from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.fingerprint import code_digest
 from rumor_keras.ragged import Ragged
 from rumor_keras.storage import cached_columns, digest
-from rumor_keras.text.rules import URL, clean, decode
+from rumor_keras.text.rules import URL, clean_runs, decode
 from rumor_keras.text.segmentation import segment
 from rumor_keras.text.tokens import Tokens
 
@@ -53,8 +53,8 @@ def _tweet_tokens(strings: pa.Array) -> Tokens:
 
 
 def _cleaned(strings: pa.Array, skip: Sequence[str]) -> Tokens:
-    # No rule looks across white space, so each distinct run of characters is cleaned once.
-    tokens = Tokens.from_white_space(strings).rewrite(lambda run: clean(run, skip).split())
+    runs = Tokens.from_white_space(strings)
+    tokens = runs.substitute(clean_runs(runs.words.to_pylist(), skip))
     chinese = [word for word in tokens.words.to_pylist() if HAN.search(word)]
     if not chinese:
         return tokens

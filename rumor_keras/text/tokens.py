@@ -30,7 +30,10 @@ class Tokens:
 
     def rewrite(self, words_of: Callable[[str], list[str]]) -> "Tokens":
         """Replace each word by any number of words, with one call for each distinct word."""
-        lists = [words_of(word) for word in self.words.to_pylist()]
+        return self.substitute([words_of(word) for word in self.words.to_pylist()])
+
+    def substitute(self, lists: list[list[str]]) -> "Tokens":
+        """Replace `words[i]` by the words of `lists[i]`."""
         pieces = Tokens.from_lists(pa.array(lists, pa.large_list(pa.large_string())))
         return Tokens(pieces.words, pieces.codes.take(self.codes.values).join(self.codes.offsets))
 
