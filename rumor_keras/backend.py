@@ -1,5 +1,6 @@
 """TensorFlow and Keras, imported without their start-up noise."""
 
+import gc
 import os
 import sys
 import warnings
@@ -21,10 +22,22 @@ def _silenced_stderr() -> Iterator[None]:
         os.close(nowhere)
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The import makes no garbage, but looking for some takes a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-with _silenced_stderr():
+with _silenced_stderr(), _without_garbage_collection():
     import keras
     import tensorflow as tf
 

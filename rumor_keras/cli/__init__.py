@@ -1,5 +1,7 @@
 """The `rumor-keras` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -48,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # or Python spends half a second on TensorFlow's objects at exit
     try:
         app(args=arguments, prog_name="rumor-keras")
     except BrokenPipeError:  # as under `| head`
