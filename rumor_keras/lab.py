@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from rumor_keras.tables.options import TableOptions
 
 Key = TypeVar("Key", bound=Hashable)
+Choice = Callable[[Need], tuple[str, str]]
 # Seeds, and the epochs before which training does not stop.
 PRESETS = {"quick": (1, 0), "full": (5, 80)}
 
@@ -118,8 +119,8 @@ class Experiment:
     def target(self) -> str:
         return _target_name(Path(inspect.getfile(self.make)))
 
-    def reproduce(self, options: Options, runner: Runner) -> None:
-        for corpus, need in self._corpora(options):
+    def reproduce(self, options: Options, runner: Runner, choose: Choice = Need.choose) -> None:
+        for corpus, need in self._corpora(options, choose):
             lab = Lab(corpus, need, options, runner)
             output = self.make(lab)
             output.notes = [*output.notes, *([METHOD] if lab.used else [])]
@@ -137,7 +138,7 @@ class Experiment:
 
         main(["reproduce", inspect.getfile(self.make), *sys.argv[1:]])
 
-    def _corpora(self, options: Options) -> Iterator[tuple[Corpus, Need]]:
+    def _corpora(self, options: Options, choose: Choice) -> Iterator[tuple[Corpus, Need]]:
         def announce(name: str, need: Need, why: str) -> None:
             notice(f"{self.target} on {name} ({need.role(name)}): {why}")
 
@@ -151,7 +152,7 @@ class Experiment:
             return
         folders = set()
         for need in self.needs:
-            name, why = (need.sample, "as asked") if options.data else need.choose()
+            name, why = (need.sample, "as asked") if options.data else choose(need)
             # Both samples write to one folder, so a target takes only the first.
             if _folder_name(name) not in folders:
                 folders.add(_folder_name(name))

@@ -8,6 +8,7 @@ import pytest
 from test_readers import CED, pack
 
 from rumor_keras import InputError, load_corpus
+from rumor_keras.cli import main
 from rumor_keras.datasets.catalog import CATALOG
 from rumor_keras.datasets.needs import WEIBO
 
@@ -91,6 +92,14 @@ def test_an_experiment_takes_the_original_then_the_stand_in_then_the_sample(
         {"Weibo/1.json": [{"t": 1, "text": "源"}], "Weibo.txt": "1 1"},
     )
     assert WEIBO.choose()[0] == "ma-weibo"
+
+
+def test_one_command_tries_a_failed_download_once(serve, tmp_path):
+    requests = serve("missing")
+    with pytest.raises(SystemExit) as end:
+        main(["reproduce", "table2", "figure2", "--out", str(tmp_path / "results")])
+    assert (end.value.code, requests) == (0, ["/missing"])
+    assert (tmp_path / "results/sample/figure2.png").exists()
 
 
 def test_kwon_is_never_downloaded(serve):

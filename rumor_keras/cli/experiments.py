@@ -1,5 +1,6 @@
 """`reproduce` and `report`."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,7 @@ def reproduce(
     """Regenerate tables and figures. Finished runs are kept and reused."""
     from rumor_keras import lab
     from rumor_keras.console import notice
+    from rumor_keras.datasets.needs import Need
     from rumor_keras.pipeline.filters import MissingColumnError
     from rumor_keras.runs.runner import Runner
 
@@ -47,10 +49,11 @@ def reproduce(
     options = lab.Options(data, preset, seeds, out, glove, fasttext, table)
     everything = "all" in targets
     experiments = [lab.find_experiment(name) for name in (lab.scripts() if everything else targets)]
+    choose = cache(Need.choose)  # so a download that failed is not tried again for every target
     with Runner(jobs, scheduler) as runner:
         for experiment in experiments:
             try:
-                experiment.reproduce(options, runner)
+                experiment.reproduce(options, runner, choose)
             except MissingColumnError as error:
                 if not everything:
                     raise
