@@ -20,11 +20,11 @@ def fused(model: keras.Model) -> keras.Model:
     def call(layer: Any, *inputs: Any, **options: Any) -> Any:
         if is_plain_lstm(layer):
             return FusedLSTM(layer, name=layer.name)(*inputs, keep=options.get("mask"))
-        if isinstance(layer, MultiConv1D) and id(inputs[0]) in lookups:
+        if type(layer) is MultiConv1D and id(inputs[0]) in lookups:
             embedding, words = lookups[id(inputs[0])]
-            return WordConvolution(embedding, layer, name=layer.name)(words, *inputs[1:])
+            return WordConvolution(embedding, layer, name=layer.name)(words, *inputs[1:], **options)
         output = layer(*inputs, **options)
-        if isinstance(layer, keras.layers.Embedding):
+        if type(layer) is keras.layers.Embedding:
             lookups[id(output)] = layer, inputs[0]
         return output
 

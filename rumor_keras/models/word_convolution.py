@@ -30,7 +30,8 @@ class WordConvolution(keras.layers.Layer):
         widths, convolutions = self.layer.widths, self.layer.convolutions
         batch, time = tf.unstack(tf.shape(words))
         margin = max(widths) // 2
-        framed = tf.pad(tf.where(keep, words, _BLANK), [[0, 0], [margin] * 2], "CONSTANT", _BLANK)
+        words = tf.where(keep, tf.cast(words, tf.int32), _BLANK)
+        framed = tf.pad(words, [[0, 0], [margin] * 2], "CONSTANT", _BLANK)
         distinct, places = tf.unique(tf.reshape(framed, [-1]))
         vectors = tf.gather(self.embedding.embeddings.value, tf.maximum(distinct, 0))
         vectors *= tf.cast(distinct != _BLANK, vectors.dtype)[:, None]
