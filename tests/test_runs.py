@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from multiprocessing import active_children
 from pathlib import Path
 
 import msgspec
@@ -19,7 +20,9 @@ from conftest import TINY_DRNN, TINY_TWEETS, python
 import rumor_keras
 from rumor_keras import InputError
 from rumor_keras.datasets.sample import make_sample
+from rumor_keras.runs import pools
 from rumor_keras.runs.compute import compute
+from rumor_keras.runs.grids import in_working_order
 from rumor_keras.runs.leak import LeakingDetector
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
@@ -158,6 +161,35 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_larger_corpus_gets_fewer_workers(chinese, monkeypatch):
+    monkeypatch.setattr(pools, "usable_cores", lambda: 8)
+    paper_size = replace(chinese, text_ids=np.zeros(3_805_656, np.int32))
+    jobs = [pools.jobs_that_fit(c, gb * 10**9) for gb in (1, 12, 99) for c in (chinese, paper_size)]
+    assert jobs == [1, 1, 7, 3, 8, 8]
+
+
+def test_a_pool_changes_its_size_between_corpora(chinese, english, cache, monkeypatch):
+    monkeypatch.setattr(pools, "jobs_that_fit", lambda corpus, _: 2 if corpus is chinese else 1)
+    runs, before = [Run("majority", seed=seed) for seed in range(4)], set(active_children())
+    with Runner() as runner:
+        for corpus, workers in ((chinese, 2), (english, 1)):
+            assert len(runner.results(corpus, runs)) == 4
+            assert len(set(active_children()) - before) == workers
+    assert set(active_children()) == before
+
+
+def test_fasttext_is_fitted_first_and_reused_last():
+    runs = {
+        f"{model} {vectors} {seed}": Run(model, {"vectors": vectors}, seed=seed)
+        for seed in (0, 1)
+        for model, vectors in (("cnn", "glove"), ("cnn", "fasttext"), ("rdnn", "fasttext"))
+    }
+    assert list(in_working_order({"ours": Run("rdnn-plus")} | runs)) == [
+        *("cnn fasttext 0", "cnn fasttext 1", "ours", "cnn glove 0", "cnn glove 1"),
+        *("rdnn fasttext 0", "rdnn fasttext 1"),
+    ]
 
 
 def test_a_key_follows_the_corpus_the_settings_and_the_vector_file(chinese, tmp_path):

@@ -18,7 +18,8 @@ from rumor_keras.runs.run import Run
 from rumor_keras.runs.worker import start_local_worker, work
 from rumor_keras.storage import write_columns
 
-_BYTES_A_WORKER = 2 * 2**30
+# A worker's peak under the hungriest models, rounded up.
+_BYTES_A_WORKER, _BYTES_AN_EVENT, _BYTES_A_POST = 1_500_000_000, 25_000, 500
 _CONNECT_SECONDS = 10
 
 
@@ -37,24 +38,33 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def jobs_that_fit(corpus: Corpus, free_bytes: int) -> int:
+    """One process a core, as far as the memory goes."""
+    each = _BYTES_A_WORKER + _BYTES_AN_EVENT * len(corpus) + _BYTES_A_POST * len(corpus.text_ids)
+    return max(1, min(usable_cores(), free_bytes // each))
+
+
 class LocalPool:
-    """By default one process a core, as far as the free memory goes."""
+    """Its processes serve one corpus after another, unless one needs another number of them."""
 
     def __init__(self, jobs: int | None) -> None:
-        fit_in_memory = psutil.virtual_memory().available // _BYTES_A_WORKER
-        jobs = jobs or max(1, min(usable_cores(), fit_in_memory))
-        self._threads = max(1, usable_cores() // jobs)
+        self._asked_jobs = jobs
+        self._free_bytes = psutil.virtual_memory().available
         self._others = set(multiprocessing.active_children())
         self._folder = tempfile.TemporaryDirectory(prefix="rumor-keras-")
-        spawn = multiprocessing.get_context("spawn")  # TensorFlow does not survive a fork
-        self._executor = ProcessPoolExecutor(jobs, spawn, start_local_worker)
+        self._executors: dict[int, ProcessPoolExecutor] = {}
 
     def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        jobs = self._asked_jobs or jobs_that_fit(corpus, self._free_bytes)
+        if jobs not in self._executors:
+            self._stop_workers()
+            spawn = multiprocessing.get_context("spawn")  # TensorFlow does not survive a fork
+            self._executors[jobs] = ProcessPoolExecutor(jobs, spawn, start_local_worker)
         shared = Path(self._folder.name, f"{corpus.digest}.arrow")
         if not shared.exists():
             write_columns(shared, corpus.to_columns())
-        submit = self._executor.submit
-        keys = {submit(work, shared, run, key, self._threads): key for key, run in runs.items()}
+        submit, threads = self._executors[jobs].submit, max(1, usable_cores() // jobs)
+        keys = {submit(work, shared, run, key, threads): key for key, run in runs.items()}
         try:
             for future in as_completed(keys):
                 yield keys[future], future.result()
@@ -68,10 +78,14 @@ class LocalPool:
                 future.cancel()
 
     def close(self) -> None:
+        self._stop_workers()
+        self._folder.cleanup()
+
+    def _stop_workers(self) -> None:
         for process in set(multiprocessing.active_children()) - self._others:
             process.kill()
-        self._executor.shutdown(cancel_futures=True)
-        self._folder.cleanup()
+        while self._executors:
+            self._executors.popitem()[1].shutdown(cancel_futures=True)
 
 
 class ClusterPool:

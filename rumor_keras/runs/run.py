@@ -9,11 +9,9 @@ from rumor_keras.fingerprint import code_digest
 from rumor_keras.models.registry import model_info
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.storage import digest
+from rumor_keras.text.tokenizers import TEXT_LIBRARIES
 
-LIBRARIES = (
-    *("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "gensim"),
-    *("jieba", "rjieba", "nltk", "regex", "simplemma"),
-)
+LIBRARIES = ("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "gensim", *TEXT_LIBRARIES)
 # The corpus enters the key by its content, so the code that reads files need not.
 _NOT_COMPUTING = ("datasets", "tables", "model_folder", "explanation")
 

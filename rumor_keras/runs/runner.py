@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from rumor_keras.console import notice, progress
 from rumor_keras.corpus import Corpus
+from rumor_keras.runs.grids import in_working_order
 from rumor_keras.runs.result import Result, store_result, stored_result
 from rumor_keras.runs.run import Run
 
@@ -39,7 +40,8 @@ class Runner:
             notice(f"{len(missing)} runs to do, {len(results)} already stored")
             started = time.monotonic()
             with progress("Runs", len(missing)) as advance:
-                for done, (key, result) in enumerate(self._pool.results(corpus, missing), 1):
+                finishing = self._pool.results(corpus, in_working_order(missing))
+                for done, (key, result) in enumerate(finishing, 1):
                     store_result(key, result)
                     results[key] = result
                     left = (time.monotonic() - started) / done * (len(missing) - done)
