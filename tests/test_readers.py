@@ -217,6 +217,18 @@ def test_constraint_keeps_its_published_split(tmp_path):
     assert (corpus.post_texts()[:2], corpus.labels.tolist()[:2]) == (["a, b", "NA"], [1, 0])
 
 
+def test_constraint_saved_again_by_a_spreadsheet_loses_nothing(tmp_path):
+    files = dict.fromkeys(CATALOG["constraint"].reader.PART_OF_FILE, "id,tweet,label\n1,é,fake\n")
+    clean = load_corpus(pack(tmp_path / "clean", files))
+    again = pack(tmp_path / "again", files)
+    (train,) = again.rglob("Constraint_Train.csv")
+    train.write_bytes("My copy\r\nID;Tweet;Label\r\n1;é;Fake\r\n;;\r\n".encode("cp1252"))
+    assert load_corpus(again).digest == clean.digest
+    train.write_text("id,tweet,label\n1,a,fake\n2,b,\n")
+    with pytest.raises(InputError, match=r"again: Constraint_Train\.csv: line 3 has no label"):
+        load_corpus(again)
+
+
 def test_a_corpus_is_parsed_once_until_its_file_or_its_cache_changes(tmp_path, monkeypatch):
     monkeypatch.setenv("RUMOR_KERAS_CACHE", str(tmp_path / "cache"))
     reads, read = [], ced.read

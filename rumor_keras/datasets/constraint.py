@@ -1,9 +1,7 @@
 """Constraint (Patwa et al., 2021): lone posts on COVID-19, with a published split."""
 
-import csv
-import io
 import re
-from dataclasses import replace
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -24,25 +22,26 @@ def read(path: Path) -> Corpus:
     files = {match[1]: content for match, content in members(path, LAYOUT)}
     if missing := PART_OF_FILE.keys() - files.keys():
         raise InputError(f"{path}: lacks {', '.join(sorted(missing))}; put it beside the others")
-    rows = [
-        (part, row)
-        for file, part in PART_OF_FILE.items()
-        for row in csv.DictReader(
-            io.StringIO(files[file].decode("utf-8-sig", errors="replace"), newline="")
-        )
-    ]
-    kept = [
-        (part, row)
-        for part, row in rows
-        if row.get("label") in ("real", "fake") and row.keys() >= {"id", "tweet"}
-    ]
-    corpus = Corpus.from_posts(
+    tables = {part: _table(path, file, files[file]) for file, part in PART_OF_FILE.items()}
+    parts = [part for part, table in tables.items() for _ in table.ids]
+    return Corpus.from_posts(
         "constraint",
-        [f"{part}-{row['id']}" for part, row in kept],  # ids restart in each file
-        events=np.arange(len(kept)),
-        texts=[row["tweet"] for _, row in kept],
-        labels=[row["label"] == "fake" for _, row in kept],
-        parts=[part for part, _ in kept],
+        # Ids restart in each file.
+        [f"{part}-{event}" for part, table in tables.items() for event in table.ids],
+        events=np.arange(len(parts)),
+        texts=[text for table in tables.values() for text in table.post_texts()],
+        labels=np.concatenate([table.labels for table in tables.values()]),
+        parts=parts,
     )
-    unreadable = len(rows) - len(kept)
-    return replace(corpus, skipped={"unreadable rows": unreadable} if unreadable else {})
+
+
+def _table(path: Path, file: str, content: bytes) -> Corpus:
+    """Read as any user's table is, since a spreadsheet may have saved it again."""
+    from rumor_keras.tables.reading import read_table  # pandas is slow to import
+
+    with tempfile.TemporaryDirectory() as scratch:
+        (copy := Path(scratch, file)).write_bytes(content)
+        try:
+            return read_table(copy)
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), f"{path}: {file}")) from None
