@@ -11,13 +11,8 @@ from rumor_keras.runs.pools import usable_cores
 
 QUICK = (training.first_batch, training.epochs, scoring.predict, reading.start_up)
 OTHERS = (
-    *(
-        training.table8,
-        training.each_model,
-        training.train_command,
-        scoring.explain,
-        scoring.audits,
-    ),
+    *(training.table8, training.each_model, training.train_command),
+    *(scoring.explain, scoring.audits),
     *(reading.corpora, reading.tables, reading.cleaning, reading.vectors),
     *(scale.full_size, scale.growth, scale.memory, scale.full_size_tables),
 )

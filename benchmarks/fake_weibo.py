@@ -41,11 +41,13 @@ def _dictionary() -> tuple[np.ndarray, np.ndarray]:
     return np.array([entry[0] for entry in entries], object), counts / counts[-1]
 
 
-def write_fake_weibo(path: Path, events: int = EVENTS, posts: int = POSTS, seed: int = 0) -> Path:
-    rng = np.random.default_rng(seed)
+def write_fake_weibo(path: Path, events: int = EVENTS, posts: int = POSTS, extra: int = 0) -> Path:
+    """The first thread gets `extra` more posts."""
+    rng = np.random.default_rng(0)
     words, shares = _dictionary()
     weights = rng.lognormal(0, 1.3, events)
     sizes = 1 + rng.multinomial(posts - events, weights / weights.sum())
+    sizes[0] += extra
     listing = []
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for number, size in enumerate(sizes):

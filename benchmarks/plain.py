@@ -14,6 +14,7 @@ import numpy as np
 from rumor_keras.text.rules import clean
 
 PADDED_WORDS = 100
+TIMED_EPOCHS = 5
 
 
 def archive_files(path: Path, suffix: str = ".json") -> Iterator[tuple[str, bytes]]:
@@ -82,10 +83,10 @@ def compiled(model: Any) -> Any:
 
 
 def later_epoch_seconds(model: Any, inputs: np.ndarray, labels: np.ndarray, batch: int) -> float:
-    """The quicker of the second and third epochs, when the graph has been traced."""
+    """The median of the epochs after the first, in which the graph is traced."""
     from rumor_keras.backend import keras
 
     ends: list[float] = []
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
-    compiled(model).fit(inputs, labels, batch, epochs=3, verbose=0, callbacks=[clock])
-    return float(np.diff(ends).min())
+    compiled(model).fit(inputs, labels, batch, 1 + TIMED_EPOCHS, verbose=0, callbacks=[clock])
+    return float(np.median(np.diff(ends)))

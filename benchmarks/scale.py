@@ -1,22 +1,31 @@
 """The paper's full corpus size, growth with the input, and memory over many runs."""
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import psutil
 
 from benchmarks.fake_weibo import POSTS, write_fake_weibo
-from benchmarks.measure import Line, command, empty_cache, seconds
+from benchmarks.measure import Finished, Line, command, empty_cache, seconds
 from rumor_keras import Detector, load_corpus
 from rumor_keras.runs.run import Run
 from rumor_keras.runs.runner import Runner
 
 
+def _measured(work: str, done: Finished, target: str = "") -> Line:
+    return Line(work, f"{done.seconds:.0f} s, {done.peak_gb:.2f} GB", target=target)
+
+
 def full_size() -> Iterator[Line]:
-    with empty_cache() as scratch:
-        archive = write_fake_weibo(scratch / "fake.zip")
-        done = command("train", archive, "--model", "dlstm", "--out", scratch / "model")
-    took = f"{done.seconds:.0f} s, {done.peak_gb:.2f} GB"
-    yield Line(f"`train` DLSTM from a zip of {POSTS:,} posts", took, target="3 GB")
+    with tempfile.TemporaryDirectory() as folder:
+        archive = write_fake_weibo(Path(folder, "fake.zip"))
+        for model, target in (("dlstm", "3 GB"), ("drnn-plus", "")):
+            with empty_cache() as scratch:
+                done = command("train", archive, "--model", model, "--out", scratch / "model")
+                yield _measured(f"`train` {model} from a zip of {POSTS:,} posts", done, target)
+                done = command("predict", scratch / "model", archive)
+                yield _measured("`predict` them with it", done)
 
 
 def full_size_tables() -> Iterator[Line]:
@@ -24,30 +33,34 @@ def full_size_tables() -> Iterator[Line]:
         archive = write_fake_weibo(scratch / "fake.zip")
         for target in ("table3", "table4"):
             done = command("reproduce", target, "--data", archive, "--out", scratch)
-            took = f"{done.seconds:.0f} s, {done.peak_gb:.1f} GB a process"
-            yield Line(f"`reproduce {target}` from that zip", took)
+            yield _measured(f"`reproduce {target}` from that zip", done)
 
 
 def growth() -> Iterator[Line]:
-    """From the zip to a DLSTM after one epoch."""
-    Detector("dlstm", epochs=1).fit("sample")  # start-up would flatter the ratio
+    """From the zip to a model after one epoch, and on to its score for every event."""
     sizes = {
-        "more events": ((100, 80_000), (1000, 800_000)),
-        "huge threads": ((4, 80_000), (4, 800_000)),
+        "as is": (100, 80_000),
+        "more events": (1000, 800_000),
+        "one huge thread": (100, 80_000, 720_000),
     }
-    for kind, pair in sizes.items():
-        times = []
-        for events, posts in pair:
-            with empty_cache() as scratch:
-                archive = write_fake_weibo(scratch / "fake.zip", events, posts)
-                times.append(seconds(Detector("dlstm", epochs=1).fit, archive))
-        took = f"{times[0]:.1f} s to {times[1]:.1f} s"
-        yield Line(
-            f"Ten times the posts, in {kind}",
-            took,
-            ratio=f"{times[1] / times[0]:.1f}x the time",
-            target="12x",
-        )
+
+    def train_and_predict(model: str, data: Path | str) -> float:
+        with empty_cache():
+            return seconds(lambda: Detector(model, epochs=1).fit(data).predict(load_corpus(data)))
+
+    with tempfile.TemporaryDirectory() as folder:
+        zips = {k: write_fake_weibo(Path(folder, f"{k}.zip"), *size) for k, size in sizes.items()}
+        for model in ("dlstm", "drnn-plus"):
+            train_and_predict(model, "sample")  # start-up would flatter the ratio
+            times = {kind: train_and_predict(model, archive) for kind, archive in zips.items()}
+            base = times.pop("as is")
+            for kind, took in times.items():
+                yield Line(
+                    f"{model} on ten times the posts, in {kind}",
+                    f"{base:.1f} s to {took:.1f} s",
+                    ratio=f"{took / base:.1f}x the time",
+                    target="12x",
+                )
 
 
 def memory() -> Iterator[Line]:

@@ -63,7 +63,7 @@ def explain() -> Iterator[Line]:
     detector.explain(tweets[-1])  # loads the segmenter
     for some in (tweets[:1], tweets[:20]):
         yield compare(
-            f"explain {len(some)} tweets",
+            f"explain {len(some)} tweet{'s' * (len(some) > 1)}",
             seconds(detector.explain, some),
             seconds(word_by_word, some),
         )

@@ -9,10 +9,12 @@ from benchmarks import plain
 from benchmarks.measure import Line, command, compare, empty_cache, seconds
 from rumor_keras import Corpus, Detector, load_corpus
 from rumor_keras.datasets.catalog import CATALOG
-from rumor_keras.evaluation.splits import make_folds
-from rumor_keras.models.registry import MODELS, SAVABLE
+from rumor_keras.evaluation.splits import VALIDATION_SHARE, make_folds
+from rumor_keras.models.registry import MODELS
 from rumor_keras.runs.grids import TWEET_NETWORKS, tweet_run
 from rumor_keras.runs.result import stored_result
+
+_SHORT_FIT = 3
 
 
 def learner(name: str, language: str, **settings: Any) -> Any:
@@ -21,10 +23,8 @@ def learner(name: str, language: str, **settings: Any) -> Any:
 
 def first_batch() -> Iterator[Line]:
     load_corpus("ced")  # downloads it if need be
-    archive, dlstm = (
-        CATALOG["ced"].find(),
-        learner("dlstm", "zh"),
-    )  # TensorFlow's import is not timed
+    archive = CATALOG["ced"].find()
+    dlstm = learner("dlstm", "zh")  # TensorFlow's import is not timed
     assert archive is not None
 
     def ours() -> None:
@@ -43,24 +43,26 @@ def _epoch_seconds(network: Any, train: Corpus) -> float:
     network.model = network.build()
     epochs = network.train_epochs(train)
     next(epochs)
-    return min(seconds(next, epochs) for _ in range(2))
+    return float(np.median([seconds(next, epochs) for _ in range(plain.TIMED_EPOCHS)]))
+
+
+def _padded_inputs(network: Any, corpus: Corpus) -> np.ndarray:
+    if network.reads_replies:
+        return network.model_inputs(corpus)["Input"]
+    return plain.padded(plain.cleaned(corpus.post_texts()), network.vocabulary.words.to_pylist())
 
 
 def epochs() -> Iterator[Line]:
-    ced = load_corpus("ced")
-    train, dlstm = ced.take(make_folds(ced, "random")[0].train), learner("dlstm", "zh")
-    ours = _epoch_seconds(dlstm, train)
-    stock = plain.later_epoch_seconds(
-        dlstm.build(), dlstm.model_inputs(train)["Input"], train.labels, 32
-    )
-    yield compare("DLSTM epoch on CED", ours, stock, "4x")
-
-    posts = load_corpus("constraint")
-    train, rdnn = posts.take(make_folds(posts, "published")[0].train), learner("rdnn", "en")
-    ours = _epoch_seconds(rdnn, train)
-    words = plain.padded(plain.cleaned(train.post_texts()), rdnn.vocabulary.words.to_pylist())
-    stock = plain.later_epoch_seconds(rdnn.build(), words, train.labels, 128)
-    yield compare("RDNN epoch on Constraint", ours, stock, "4x")
+    for name, data, language, split in (
+        ("dlstm", "ced", "zh", "random"),
+        ("rdnn", "constraint", "en", "published"),
+    ):
+        corpus, network = load_corpus(data), learner(name, language)
+        train = corpus.take(make_folds(corpus, split)[0].train)
+        ours = _epoch_seconds(network, train)
+        inputs, batch = _padded_inputs(network, train), network.config.batch_size
+        stock = plain.later_epoch_seconds(network.build(), inputs, train.labels, batch)
+        yield compare(f"{MODELS[name].title} epoch on {data}", ours, stock, "4x")
 
 
 def table8() -> Iterator[Line]:
@@ -98,15 +100,37 @@ def _plain_table8(sources: Corpus, epoch_counts: dict[tuple[str, str], int]) -> 
 
 
 def each_model() -> Iterator[Line]:
-    """Two epochs, with all preprocessing but the cached tokens, on a small and a large corpus."""
-    for name in SAVABLE:
-        threads = MODELS[name].learner_class().reads_replies
+    """A fit of three epochs on a small and a large corpus, once tokens and vectors are cached.
+
+    The plain side starts from padded arrays, which spares it some of our work.
+    """
+    for name, info in MODELS.items():
+        threads = info.learner_class().reads_replies
         corpora = ("covid-weibo", "ced") if threads else ("sample-en", "constraint")
-        times = [seconds(Detector(name, epochs=2).fit, corpus) for corpus in corpora]
+        ours, stock = [], []
+        for corpus in map(load_corpus, corpora):
+            if info.kind != "baseline":
+                Detector(name, epochs=1).fit(corpus)
+            detector = Detector(name, epochs=_SHORT_FIT)
+            ours.append(seconds(detector.fit, corpus))
+            if info.kind == "printed":
+                stock.append(_plain_fit_seconds(detector.fitted.learner, corpus))
         yield Line(
-            f"fit {name}, 2 epochs, on {' / '.join(corpora)}",
-            " / ".join(f"{t:.1f} s" for t in times),
+            f"fit {name} on {' / '.join(corpora)}",
+            " / ".join(f"{took:.1f} s" for took in ours),
+            " / ".join(f"{took:.1f} s" for took in stock),
+            " / ".join(f"{b / a:.1f}x" for a, b in zip(ours, stock, strict=False)),
         )
+
+
+def _plain_fit_seconds(network: Any, corpus: Corpus) -> float:
+    inputs, batch = _padded_inputs(network, corpus), network.config.batch_size
+
+    def fit() -> None:
+        stock = plain.compiled(network.build())
+        stock.fit(inputs, corpus.labels, batch, _SHORT_FIT, 0, validation_split=VALIDATION_SHARE)
+
+    return seconds(fit)
 
 
 def train_command() -> Iterator[Line]:
