@@ -1,5 +1,7 @@
 """The contract that every model keeps."""
 
+import gc
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumor_keras import Corpus, Detector, InputError
+from rumor_keras.backend import tf
 from rumor_keras.datasets.sample import make_sample
 from rumor_keras.evaluation.metrics import calibration_error
 from rumor_keras.evaluation.splits import make_folds
 from rumor_keras.models.calibration import fit_calibration
 from rumor_keras.models.registry import MODELS, SAVABLE
+from rumor_keras.pipeline.batches import Examples
 from rumor_keras.pipeline.filters import Interval, with_followers
 
 UNSEEN = np.arange(200, 240)
@@ -39,6 +43,21 @@ def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, chinese
     outputs = detector.network(inputs if len(inputs) > 1 else next(iter(inputs.values())))
     np.testing.assert_allclose(outputs[:, -1], detector.predict(events), atol=1e-4)
     assert len(detector.history["loss"]) == 2
+
+
+@pytest.mark.parametrize("name", ["dlstm", "dgru", "rdnn", "drnn-plus", "rdnn-plus"])
+def test_tensorflow_keeps_nothing_of_a_detector_that_was_dropped(name, english):
+    def graphs_and_examples():
+        gc.collect()
+        return Counter(type(o).__name__ for o in gc.get_objects() if isinstance(o, kinds))
+
+    kinds = (tf.Graph, tf.Variable, Examples)
+    corpus = english.take(np.arange(40))
+    counts = []
+    for _ in range(2):
+        small_detector(name, epochs=1).fit(corpus).predict(corpus)
+        counts.append(graphs_and_examples())
+    assert counts[1] == counts[0]
 
 
 @pytest.mark.parametrize("name", ["drnn-plus", "rdnn-plus", "tfidf-svm", "svm-ts", "svm", "gru-2"])

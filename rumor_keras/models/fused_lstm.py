@@ -57,14 +57,7 @@ class FusedLSTM(keras.layers.Layer):
 def _flipped(sequence: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
     """`tf.reverse_sequence`, which moves one number at a time; this moves whole steps."""
     steps, ends = tf.range(tf.shape(sequence)[1]), lengths[:, None]
-    order = tf.where(steps < ends, ends - 1 - steps, steps)
-
-    @tf.custom_gradient
-    def flip(tensor: tf.Tensor) -> tuple[tf.Tensor, Any]:
-        move = partial(tf.gather, indices=order, batch_dims=1)
-        return move(tensor), move
-
-    return flip(sequence)
+    return tf.gather(sequence, tf.where(steps < ends, ends - 1 - steps, steps), batch_dims=1)
 
 
 def _states(lstm: keras.layers.LSTM, sequence: tf.Tensor, arrange: Arrangement) -> tf.Tensor:

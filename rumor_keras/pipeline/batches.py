@@ -1,5 +1,6 @@
 """Encoded events, cut into batches only when a network asks for them."""
 
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -56,10 +57,15 @@ def bag_inputs(name: str, rows: sparse.csr_array, shape: tuple[int, ...] = (-1,)
 def prefetched(
     batch: Callable[[int], Inputs], count: int, signature: dict[str, tf.TensorSpec]
 ) -> tf.data.Dataset:
-    """Batches 0 to `count`, each prepared while the network trains on those before it."""
+    """Batches 0 to `count`, each prepared while the network trains on those before it.
+
+    The caller must keep `batch` alive.
+    """
+    # TensorFlow 2.20 never lets go of `arrays`, which must therefore hold no corpus or model.
+    weak_batch = weakref.proxy(batch)
 
     def arrays(number: int) -> list[np.ndarray]:
-        made = batch(number)
+        made = weak_batch(number)
         return [
             made[name].astype(s.dtype.as_numpy_dtype, copy=False) for name, s in signature.items()
         ]
