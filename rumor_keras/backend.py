@@ -43,9 +43,8 @@ with _silenced_stderr(), _without_garbage_collection():
 
     tf.config.list_physical_devices()
 tf.get_logger().setLevel("ERROR")
-# Keras's RNNs use a mask but do not hand it on. Our models pass it to every layer themselves.
-warnings.filterwarnings(
-    "ignore", r"Layer .*\(of type (LSTM|GRU|Bidirectional)\) was passed .* mask"
-)
+# These layers use a mask but do not hand it on. Our models pass it to every layer themselves.
+_MASK_TAKERS = "LSTM|GRU|Bidirectional|SequenceAttention|HybridPooling"
+warnings.filterwarnings("ignore", rf"Layer .*\(of type ({_MASK_TAKERS})\) was passed .* mask")
 
 __all__ = ["keras", "tf"]

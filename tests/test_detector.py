@@ -49,7 +49,7 @@ def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, chinese
 def test_tensorflow_keeps_nothing_of_a_detector_that_was_dropped(name, english):
     def graphs_and_examples():
         gc.collect()
-        return Counter(type(o).__name__ for o in gc.get_objects() if isinstance(o, kinds))
+        return Counter(kind for kind in map(type, gc.get_objects()) if issubclass(kind, kinds))
 
     kinds = (tf.Graph, tf.Variable, Examples)
     corpus = english.take(np.arange(40))
