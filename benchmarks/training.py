@@ -49,7 +49,8 @@ def _epoch_seconds(network: Any, train: Corpus) -> float:
 def _padded_inputs(network: Any, corpus: Corpus) -> np.ndarray:
     if network.reads_replies:
         return network.model_inputs(corpus)["Input"]
-    return plain.padded(plain.cleaned(corpus.post_texts()), network.vocabulary.words.to_pylist())
+    tweets = plain.cleaned(corpus.sources.post_texts())
+    return plain.padded(tweets, network.vocabulary.words.to_pylist())
 
 
 def epochs() -> Iterator[Line]:
