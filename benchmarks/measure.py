@@ -20,7 +20,9 @@ class Line(NamedTuple):
 
 
 def compare(work: str, ours: float, plain: float, target: str = "") -> Line:
-    return Line(work, f"{ours:.2f} s", f"{plain:.2f} s", f"{plain / ours:.1f}x", target)
+    # Where there is a target, a near miss must not be rounded up to it.
+    ratio = f"{plain / ours:.{2 if target or plain < ours else 1}f}x"
+    return Line(work, f"{ours:.2f} s", f"{plain:.2f} s", ratio, target)
 
 
 def seconds(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:

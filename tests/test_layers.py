@@ -38,6 +38,7 @@ def outputs_and_gradients(forward, variables):
         (50, [50, 7]),
         (80, [0, 0]),
         (400, [400, 385, 384]),
+        (70, [66, 0] * 40),
     ],
 )
 def test_folded_layers_equal_stock_normalization_and_dense(width, lengths, training):
@@ -61,6 +62,12 @@ def test_folded_layers_equal_stock_normalization_and_dense(width, lengths, train
     for actual, expected in zip(folded, stock, strict=True):
         assert_close(actual, expected)
     assert np.allclose(stock[-1], start[3]) != training
+
+
+def test_batches_have_few_heights_whatever_their_share_of_empty_rows():
+    """Each height costs memory for the life of the process."""
+    batches = [Ragged.from_lengths(np.ones(n), np.arange(200) < n) for n in range(201)]
+    assert len({len(cut_into_bands(rows, 100)[0][0]) for rows in batches}) <= 7
 
 
 @pytest.mark.parametrize("features", [3, 40])

@@ -18,6 +18,8 @@ from rumor_keras.ragged import Ragged
 _BAND_STARTS = (0, 64, 160, 384, 1024)
 # Most rows reach the bands before this column, and few reach those after it.
 _CROWDED_UNTIL = 384
+# oneDNN keeps a compiled dense layer, with its buffers, for every number of rows that it sees.
+_ROW_STEP = 32
 
 
 def band_edges(width: int) -> list[tuple[int, int]]:
@@ -29,10 +31,11 @@ def cut_into_bands(rows: Ragged, width: int) -> tuple[list[np.ndarray], np.ndarr
     lengths = rows.lengths
     order = np.argsort(-lengths, kind="stable")
     filled = np.count_nonzero(lengths)
+    height = (filled // _ROW_STEP + 1) * _ROW_STEP
     values = np.append(rows.values, np.zeros(width, rows.values.dtype))
     blocks = []
     for start, end in band_edges(width):
-        top = order[: np.count_nonzero(lengths > start) if start else filled + 1]
+        top = order[: np.count_nonzero(lengths > start) if start else height]
         windows = np.lib.stride_tricks.sliding_window_view(values[start:], end - start)
         block = windows[rows.offsets[top]].astype(np.float32)
         block *= np.arange(start, end) < lengths[top, None]
