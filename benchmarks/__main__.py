@@ -5,9 +5,9 @@ import sys
 
 from benchmarks import reading, scale, scoring, training
 from benchmarks.measure import Line
-from rumor_keras.console import stderr
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.runs.pools import usable_cores
+from rumor_keras.utils.console import stderr
 
 QUICK = (training.first_batch, training.epochs, scoring.predict, reading.start_up)
 OTHERS = (

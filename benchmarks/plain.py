@@ -65,7 +65,7 @@ def cleaned(tweets: list[str]) -> list[list[str]]:
 
 
 def padded(tweets: list[list[str]], words: list[str]) -> np.ndarray:
-    from rumor_keras.backend import keras
+    from rumor_keras.utils.backend import keras
 
     index = {word: rank + 2 for rank, word in enumerate(words)}
     rows = [[index.get(word, 1) for word in tweet] or [1] for tweet in tweets]
@@ -73,7 +73,7 @@ def padded(tweets: list[list[str]], words: list[str]) -> np.ndarray:
 
 
 def compiled(model: Any) -> Any:
-    from rumor_keras.backend import keras
+    from rumor_keras.utils.backend import keras
 
     if model.output_shape[-1] == 2:
         model.compile("rmsprop", "sparse_categorical_crossentropy")
@@ -84,7 +84,7 @@ def compiled(model: Any) -> Any:
 
 def later_epoch_seconds(model: Any, inputs: np.ndarray, labels: np.ndarray, batch: int) -> float:
     """The median of the epochs after the first, in which the graph is traced."""
-    from rumor_keras.backend import keras
+    from rumor_keras.utils.backend import keras
 
     ends: list[float] = []
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))

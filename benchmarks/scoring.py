@@ -10,8 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from benchmarks import plain
 from benchmarks.measure import Line, command, compare, empty_cache, seconds
 from rumor_keras import Corpus, Detector, load_corpus
+from rumor_keras.detector.explanation import pieces, without_words
 from rumor_keras.evaluation.audit import audit
-from rumor_keras.explanation import pieces, without_words
 
 
 def distinct_tweets(count: int) -> list[str]:

@@ -9,8 +9,8 @@ from benchmarks import plain
 from benchmarks.measure import Line, command, compare, empty_cache, seconds
 from rumor_keras import Corpus, Detector, load_corpus
 from rumor_keras.datasets.catalog import CATALOG
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.splits import VALIDATION_SHARE, make_folds
-from rumor_keras.models.registry import MODELS
 from rumor_keras.runs.grids import TWEET_NETWORKS, tweet_run
 from rumor_keras.runs.result import stored_result
 

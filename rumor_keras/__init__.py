@@ -9,14 +9,14 @@ __all__ = ["Corpus", "Detector", "InputError", "build_drnn", "build_rdnn", "load
 if TYPE_CHECKING:
     from rumor_keras.corpus import Corpus
     from rumor_keras.datasets.loading import load_corpus
-    from rumor_keras.detector import Detector
+    from rumor_keras.detector.api import Detector
     from rumor_keras.errors import InputError
     from rumor_keras.models.drnn import build_drnn
     from rumor_keras.models.rdnn import build_rdnn
 
 _MODULE_OF = {
     "Corpus": "corpus",
-    "Detector": "detector",
+    "Detector": "detector.api",
     "InputError": "errors",
     "build_drnn": "models.drnn",
     "build_rdnn": "models.rdnn",

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rumor_keras.errors import InputError
-from rumor_keras.ragged import Ragged, offsets_of
-from rumor_keras.storage import Columns, digest
+from rumor_keras.utils.ragged import Ragged, offsets_of
+from rumor_keras.utils.storage import Columns, digest
 
 UNLABELLED = -1
 MAX_POST_CHARACTERS = 50_000

@@ -1,196 +1,23 @@
-"""What an experiment script works with: a corpus, its runs, and a place for the output."""
+"""What an experiment script imports."""
 
-import importlib.util
 import inspect
-import platform
-import re
-import runpy
-import shlex
 import sys
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable
 
-from rumor_keras import __version__
-from rumor_keras.console import notice
-from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.catalog import CATALOG
-from rumor_keras.datasets.loading import load_corpus
+from rumor_keras import cli
 from rumor_keras.datasets.needs import Need
-from rumor_keras.datasets.sample import is_sample
-from rumor_keras.errors import InputError, require_choice
-from rumor_keras.evaluation.intervals import METHOD
-from rumor_keras.fingerprint import library_versions
-from rumor_keras.reporting.output import Output, Provenance, write_output
-from rumor_keras.runs.outcome import Outcome
-from rumor_keras.runs.pools import usable_cores
-from rumor_keras.runs.result import Result
-from rumor_keras.runs.run import Run
-from rumor_keras.runs.runner import Runner
-from rumor_keras.text.vector_files import FITTED, locate
+from rumor_keras.reporting.output import Output
+from rumor_keras.reproduction.experiment import Experiment, Lab
 
-if TYPE_CHECKING:
-    from rumor_keras.tables.options import TableOptions
-
-Key = TypeVar("Key", bound=Hashable)
-Choice = Callable[[Need], tuple[str, str]]
-# Seeds, and the epochs before which training does not stop.
-PRESETS = {"quick": (1, 0), "full": (5, 80)}
+__all__ = ["Lab", "experiment"]
 
 
-@dataclass(frozen=True)
-class Options:
-    """The options of `rumor-keras reproduce`."""
-
-    data: str | None = None
-    preset: str = "quick"
-    seeds: int | None = None
-    out: Path = Path("results")
-    glove: str = "glove"
-    fasttext: str = "fasttext"
-    table: "TableOptions | None" = None
-
-    def command(self, target: str) -> str:
-        """With file names but no folders, as results are handed on."""
-        words = ["rumor-keras", "reproduce", target]
-        for name in ("data", "preset", "seeds", "glove", "fasttext"):
-            if (value := getattr(self, name)) != getattr(Options, name):
-                words += [f"--{name}", Path(str(value)).name]
-        return shlex.join(words)
-
-
-@dataclass
-class Lab:
-    corpus: Corpus
-    need: Need
-    options: Options
-    runner: Runner
-    used: list[tuple[Run, Result]] = field(default_factory=list)
-
-    @property
-    def threads(self) -> bool:
-        """Whether to treat the corpus as threads rather than as lone posts."""
-        return self.need.threads and self.corpus.has_replies
-
-    def vectors(self, kind: str) -> str:
-        """The source that the user chose for `glove` or `fasttext`."""
-        source = getattr(self.options, kind)
-        return source if source in FITTED else str(locate(source).resolve())
-
-    def run(self, grid: Mapping[Key, Run]) -> dict[Key, Outcome]:
-        """Carry out each run for every seed, or take it from the store."""
-        require_choice("preset", self.options.preset, PRESETS)
-        seeds, min_epochs = PRESETS[self.options.preset]
-        seeds = self.options.seeds or seeds
-        runs = [
-            replace(r, seed=s, min_epochs=min_epochs) for s in range(seeds) for r in grid.values()
-        ]
-        results = self.runner.results(self.corpus, runs)
-        self.used += zip(runs, results, strict=True)
-        return {key: Outcome(results[place :: len(grid)]) for place, key in enumerate(grid)}
-
-    def provenance(self, target: str) -> Provenance:
-        def split(run: Run) -> str:
-            shares = f" {100 - 100 * run.test_share:.0f}/{100 * run.test_share:.0f}"
-            return run.split + shares * (run.split in ("random", "grouped", "time"))
-
-        return Provenance(
-            corpus=Path(self.corpus.name).name,
-            role=self.need.role(self.corpus.name),
-            splits=list(dict.fromkeys(split(run) for run, _ in self.used)),
-            seeds=sorted({run.seed for run, _ in self.used}),
-            preset=self.options.preset,
-            run_seconds=round(sum(result.seconds for _, result in self.used), 1),
-            versions={"rumor_keras": __version__, **library_versions(("tensorflow", "keras"))},
-            machine=f"{platform.system()} {platform.machine()}, {usable_cores()} cores",
-            command=self.options.command(target),
-        )
-
-
-@dataclass(frozen=True)
-class Experiment:
-    """A function from a `Lab` to an `Output`. Its target is named after its file."""
-
-    make: Callable[[Lab], Output]
-    needs: Sequence[Need]
-
-    @property
-    def target(self) -> str:
-        return _target_name(Path(inspect.getfile(self.make)))
-
-    def reproduce(self, options: Options, runner: Runner, choose: Choice = Need.choose) -> None:
-        for corpus, need in self._corpora(options, choose):
-            lab = Lab(corpus, need, options, runner)
-            output = self.make(lab)
-            output.notes = [*output.notes, *([METHOD] if lab.used else [])]
-            if is_sample(corpus.name):
-                output.claims = {}
-            provenance = lab.provenance(self.target)
-            stem = options.out / _folder_name(corpus.name) / self.target
-            write_output(output, provenance, stem)
-            output.table.print(output.title, [str(provenance), *output.notes])
-            notice(f"Wrote {stem}.*")
-
+class Script(Experiment):
     def main(self) -> None:
-        """Run as a script, with the options of `rumor-keras reproduce`."""
-        from rumor_keras.cli import main
-
-        main(["reproduce", inspect.getfile(self.make), *sys.argv[1:]])
-
-    def _corpora(self, options: Options, choose: Choice) -> Iterator[tuple[Corpus, Need]]:
-        def announce(name: str, need: Need, why: str) -> None:
-            notice(f"{self.target} on {name} ({need.role(name)}): {why}")
-
-        if options.data not in (None, "sample"):
-            corpus = load_corpus(options.data, options.table)
-            named = (need for need in self.needs if corpus.name in (need.original, need.stand_in))
-            alike = (need for need in self.needs if need.threads == corpus.has_replies)
-            need = next(named, None) or next(alike, self.needs[0])
-            announce(corpus.name, need, "as asked")
-            yield corpus, need
-            return
-        folders = set()
-        for need in self.needs:
-            name, why = (need.sample, "as asked") if options.data else choose(need)
-            # Both samples write to one folder, so a target takes only the first.
-            if _folder_name(name) not in folders:
-                folders.add(_folder_name(name))
-                announce(name, need, why)
-                yield load_corpus(name), need
+        """Run the experiment with the options of `rumor-keras reproduce`."""
+        cli.main(["reproduce", inspect.getfile(self.make), *sys.argv[1:]])
 
 
-def experiment(*needs: Need) -> Callable[[Callable[[Lab], Output]], Experiment]:
+def experiment(*needs: Need) -> Callable[[Callable[[Lab], Output]], Script]:
     """Mark a script's function. With no `--data` it runs once for each of `needs`."""
-    return lambda make: Experiment(make, needs)
-
-
-def scripts() -> dict[str, Path]:
-    """The numbered scripts, by target, in order."""
-    spec = importlib.util.find_spec("rumor_keras.experiments")
-    installed = Path(spec.origin).parent if spec and spec.origin else None
-    folder = installed or Path(__file__).parent.parent / "experiments"
-    return {_target_name(path): path for path in sorted(folder.glob("[0-9]*.py"))}
-
-
-def find_experiment(target: str) -> Experiment:
-    """By target name, or by the path of a script."""
-    if not (target.endswith(".py") and Path(target).is_file()):
-        require_choice("target", target, [*scripts(), "all"])
-    found = runpy.run_path(str(scripts().get(target, target))).values()
-    if (match := next((value for value in found if isinstance(value, Experiment)), None)) is None:
-        raise InputError(f"{target}: has no function marked with @experiment")
-    return match
-
-
-def _target_name(script: Path) -> str:
-    return re.sub(r"^\d+_", "", script.stem).replace("_", "-")
-
-
-def _folder_name(corpus_name: str) -> str:
-    if is_sample(corpus_name):
-        return "sample"
-    if corpus_name in CATALOG:
-        return corpus_name
-    stem = re.sub(r"[^\w-]+", "-", Path(corpus_name).stem)
-    return f"own-{stem}" if stem in CATALOG or is_sample(stem) else stem
+    return lambda make: Script(make, needs)

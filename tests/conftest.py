@@ -9,7 +9,7 @@ from hypothesis import settings
 from rumor_keras.cli import main
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.sample import make_sample
-from rumor_keras.detector import Detector
+from rumor_keras.detector.api import Detector
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -66,13 +66,13 @@ def trained(chinese, english):
 
 
 def reads_tweets(name):
-    from rumor_keras.models.registry import MODELS
+    from rumor_keras.detector.registry import MODELS
 
     return not MODELS[name].learner_class().reads_replies
 
 
 def small_detector(name, **arguments):
-    from rumor_keras.models.registry import MODELS
+    from rumor_keras.detector.registry import MODELS
 
     tiny = TINY_DRNN if name.startswith(("dsrnn", "dgru", "dlstm")) else {}
     tiny = TINY_TWEETS if "architecture" in MODELS[name].options else tiny

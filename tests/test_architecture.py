@@ -5,9 +5,9 @@ import rumor_keras
 
 # As in docs/architecture.md: a part imports only from those before it.
 ORDER = [
-    *("errors", "folders", "console", "storage", "fingerprint", "ragged", "backend", "corpus"),
-    *("text", "tables", "datasets", "pipeline", "models", "evaluation", "model_folder"),
-    *("explanation", "detector", "holdout", "runs", "reporting", "lab", "cli", "__main__"),
+    *("errors", "utils", "corpus", "text", "tables", "datasets", "evaluation", "pipeline"),
+    *("models", "training", "baselines", "plus", "detector", "runs", "reporting"),
+    *("reproduction", "cli", "lab", "__main__"),
 ]
 
 
@@ -21,4 +21,4 @@ def test_imports_run_one_way():
                 backwards |= {
                     (part, later) for later in imported & set(ORDER[ORDER.index(part) + 1 :])
                 }
-    assert backwards == {("lab", "cli")}  # a script's main()
+    assert backwards == set()

@@ -11,7 +11,7 @@ import pytest
 from conftest import python, threads
 
 from rumor_keras import Detector
-from rumor_keras.explanation import without_words
+from rumor_keras.detector.explanation import without_words
 
 HOSTILE = ["=1+1", "@SUM(A1)", "<script>alert(1)</script>", r"$x$ \input{secret}", ""]
 

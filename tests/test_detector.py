@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumor_keras import Corpus, Detector, InputError
-from rumor_keras.backend import tf
 from rumor_keras.datasets.sample import make_sample
+from rumor_keras.detector.registry import MODELS, SAVABLE
 from rumor_keras.evaluation.metrics import calibration_error
 from rumor_keras.evaluation.splits import make_folds
-from rumor_keras.models.calibration import fit_calibration
-from rumor_keras.models.registry import MODELS, SAVABLE
 from rumor_keras.pipeline.batches import Examples
 from rumor_keras.pipeline.filters import Interval, with_followers
+from rumor_keras.plus.calibration import fit_calibration
+from rumor_keras.utils.backend import tf
 
 UNSEEN = np.arange(200, 240)
 
@@ -170,7 +170,7 @@ def test_auto_picks_the_model_and_the_language(chinese, english):
 def test_a_large_input_scores_as_its_parts_do(trained, english, monkeypatch):
     detector = trained("rdnn-plus")
     whole = detector.predict(english)
-    monkeypatch.setattr("rumor_keras.detector._POSTS_A_CHUNK", 70)
+    monkeypatch.setattr("rumor_keras.detector.api._POSTS_A_CHUNK", 70)
     np.testing.assert_allclose(detector.predict(english), whole, atol=1e-5)
 
 

@@ -11,13 +11,13 @@ import pandas as pd
 import pytest
 from conftest import TINY_DRNN, python
 
-from rumor_keras import lab
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.models.registry import MODELS
 from rumor_keras.pipeline.filters import MissingColumnError
 from rumor_keras.reporting.claims import CLAIMS, Claim
 from rumor_keras.reporting.figures import drawable
 from rumor_keras.reporting.report import write_report
+from rumor_keras.reproduction.experiment import Options, find_experiment, scripts
 from rumor_keras.runs.compute import compute
 
 ROOT = Path(__file__).parent.parent
@@ -42,7 +42,7 @@ class QuickRunner:
 
 def reproduce(target, folder, **options):
     runner = QuickRunner()
-    lab.find_experiment(target).reproduce(lab.Options(out=folder, **options), runner)
+    find_experiment(target).reproduce(Options(out=folder, **options), runner)
     return runner.asked
 
 
@@ -62,7 +62,7 @@ def own_table(corpus, path, drop=()):
     return str(path)
 
 
-@pytest.mark.parametrize("target", lab.scripts())
+@pytest.mark.parametrize("target", scripts())
 def test_with_no_data_every_target_falls_back_to_the_sample_and_says_so(target, tmp_path, capsys):
     reproduce(target, tmp_path)
     shown = capsys.readouterr()
@@ -77,7 +77,7 @@ def test_with_no_data_every_target_falls_back_to_the_sample_and_says_so(target, 
 
 def test_make_knows_every_target():
     listed = re.search(r"DRNN :=.*?TARGETS", (ROOT / "Makefile").read_text(), re.DOTALL)[0]
-    assert re.findall(r"[a-z][a-z0-9-]+", listed) == list(lab.scripts())
+    assert re.findall(r"[a-z][a-z0-9-]+", listed) == list(scripts())
 
 
 def test_table4_keeps_printed_ours_and_leaking_rows_apart(tmp_path):
@@ -105,7 +105,7 @@ def test_a_table_of_lone_posts_gets_every_target_that_needs_no_replies(english, 
         english.sources, tmp_path / "gaja.csv", ["event_id", "time", "followers", "topic"]
     )
     refused = []
-    for target in lab.scripts():
+    for target in scripts():
         try:
             reproduce(target, tmp_path, data=data)
             assert "the user's own data" in (tmp_path / f"gaja/{target}.md").read_text("utf-8")
@@ -119,7 +119,7 @@ def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, t
     for target in {claim.target for claim in CLAIMS.values()} - {"table5"}:
         reproduce(target, tmp_path, data=data)
     reproduce("table5", tmp_path, data="sample")
-    page = write_report(tmp_path, list(lab.scripts())).read_text("utf-8")
+    page = write_report(tmp_path, list(scripts())).read_text("utf-8")
     verdicts = re.findall(r'class="verdict [a-z-]+">([a-z ]+)<', page)
     not_run = [
         c.target

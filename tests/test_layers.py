@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from rumor_keras import load_corpus
-from rumor_keras.backend import keras, tf
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.models.drnn import build_drnn
-from rumor_keras.models.folding import cut_into_bands, normalize_and_project
-from rumor_keras.models.fusion import fused
 from rumor_keras.models.layers import HybridPooling, MultiConv1D, SequenceAttention
-from rumor_keras.models.optimizers import FusedOptimizer
 from rumor_keras.models.rdnn import build_rdnn, embed_words
-from rumor_keras.models.registry import MODELS
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.tokenizers import detect_language
+from rumor_keras.training.fast.bands import cut_into_bands, normalize_and_project
+from rumor_keras.training.fast.fusion import fused
+from rumor_keras.training.fast.optimizers import FusedOptimizer
+from rumor_keras.utils.backend import keras, tf
+from rumor_keras.utils.ragged import Ragged
 
 
 def assert_close(actual, expected):

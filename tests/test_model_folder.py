@@ -6,10 +6,11 @@ import pyarrow as pa
 import pytest
 from conftest import python
 
-from rumor_keras import Detector, InputError, model_folder
-from rumor_keras.backend import tf
-from rumor_keras.models.registry import SAVABLE
+from rumor_keras import Detector, InputError
+from rumor_keras.detector import folder as model_folder
+from rumor_keras.detector.registry import SAVABLE
 from rumor_keras.text import ngrams
+from rumor_keras.utils.backend import tf
 
 POSTS = ["紧急扩散，北港地铁全线停运，马上就删！", "Officials confirm: the brigde is shut", ""]
 
@@ -21,7 +22,7 @@ def test_every_model_scores_the_same_in_a_new_process_under_the_c_locale(trained
 import json
 from pathlib import Path
 from rumor_keras import Detector
-from rumor_keras.backend import keras
+from rumor_keras.utils.backend import keras
 folders = list(Path().iterdir())
 scores = {{f.name: Detector.load(f).predict({POSTS!a}).tolist() for f in folders}}
 layers = {{f.name: len(keras.saving.load_model(next(f.glob("*.keras"))).layers) for f in folders}}

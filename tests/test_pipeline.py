@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rumor_keras import Corpus, InputError
-from rumor_keras.models.drnn_learner import DRNNLearner
 from rumor_keras.pipeline.batches import Examples
 from rumor_keras.pipeline.filters import Interval, as_many_as, first_replies, until, with_followers
 from rumor_keras.pipeline.grouping import group_posts
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.vocabulary import Vocabulary
+from rumor_keras.training.drnn_learner import DRNNLearner
+from rumor_keras.utils.ragged import Ragged
 
 
 @given(st.lists(st.lists(st.integers(1, 9), max_size=6), min_size=1, max_size=6), st.integers(1, 7))

@@ -11,7 +11,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from rumor_keras import Corpus, InputError
 from rumor_keras.pipeline.channels import Channel
-from rumor_keras.ragged import Ragged
 from rumor_keras.text import rules
 from rumor_keras.text.glove import cooccurrences
 from rumor_keras.text.ngrams import hash_strings, ngram_keys, pair_keys
@@ -21,6 +20,7 @@ from rumor_keras.text.tokenizers import cleaned_words, raw_words
 from rumor_keras.text.vector_files import locate, read_vectors
 from rumor_keras.text.vectors import word_vectors
 from rumor_keras.text.vocabulary import Vocabulary
+from rumor_keras.utils.ragged import Ragged
 
 with warnings.catch_warnings(action="ignore"):
     import jieba

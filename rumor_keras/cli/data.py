@@ -26,7 +26,7 @@ app = typer.Typer(
 def list_corpora() -> None:
     """The known corpora, and which of them are on this machine."""
     from rumor_keras.datasets.catalog import CATALOG
-    from rumor_keras.folders import data_home
+    from rumor_keras.utils.folders import data_home
 
     for entry in CATALOG.values():
         state = "here" if entry.find() else "to fetch" if entry.downloads else "bring it"
@@ -95,8 +95,8 @@ def agreement(
     """Fleiss' kappa of several raters' labels, and the majority labels."""
     from rumor_keras.evaluation.agreement import fleiss_kappa, majority
     from rumor_keras.reporting.escaping import csv_text
-    from rumor_keras.storage import write_text
     from rumor_keras.tables.ratings import read_ratings
+    from rumor_keras.utils.storage import write_text
 
     require_other_file(out, file)
     ratings = read_ratings(file, comma_list(raters), encoding)

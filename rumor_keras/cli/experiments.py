@@ -37,18 +37,18 @@ def reproduce(
     table: TableOptions,
 ) -> None:
     """Regenerate tables and figures. Finished runs are kept and reused."""
-    from rumor_keras import lab
-    from rumor_keras.console import notice
     from rumor_keras.datasets.needs import Need
     from rumor_keras.pipeline.filters import MissingColumnError
+    from rumor_keras.reproduction.experiment import PRESETS, Options, find_experiment, scripts
     from rumor_keras.runs.runner import Runner
+    from rumor_keras.utils.console import notice
 
-    require_choice("preset", preset, lab.PRESETS)
+    require_choice("preset", preset, PRESETS)
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file; give a folder for the results")
-    options = lab.Options(data, preset, seeds, out, glove, fasttext, table)
+    options = Options(data, preset, seeds, out, glove, fasttext, table)
     everything = "all" in targets
-    experiments = [lab.find_experiment(name) for name in (lab.scripts() if everything else targets)]
+    experiments = [find_experiment(name) for name in (scripts() if everything else targets)]
     choose = cache(Need.choose)  # so a download that failed is not tried again for every target
     with Runner(jobs, scheduler) as runner:
         for experiment in experiments:
@@ -66,7 +66,7 @@ def report(
     results: Annotated[Path, typer.Argument(metavar="[RESULTS_DIR]")] = Path("results"),
 ) -> None:
     """Gather the results so far into report.html, with a verdict on each claim."""
-    from rumor_keras.lab import scripts
     from rumor_keras.reporting.report import write_report
+    from rumor_keras.reproduction.experiment import scripts
 
     print(write_report(results, list(scripts())))

@@ -17,8 +17,8 @@ from rumor_keras.cli.common import (
     reads_tables,
     require_other_file,
 )
+from rumor_keras.detector.registry import SAVABLE
 from rumor_keras.errors import InputError
-from rumor_keras.models.registry import SAVABLE
 from rumor_keras.tables.options import TableOptions
 
 if TYPE_CHECKING:
@@ -60,9 +60,9 @@ def train(
 ) -> None:
     """Train a detector, score it on held-out events, and save it."""
     from rumor_keras.datasets.loading import load_corpus
-    from rumor_keras.detector import Detector, require_savable
-    from rumor_keras.holdout import train_and_score
-    from rumor_keras.model_folder import require_free
+    from rumor_keras.detector.api import Detector, require_savable
+    from rumor_keras.detector.folder import require_free
+    from rumor_keras.detector.holdout import train_and_score
     from rumor_keras.reporting.scores import print_training
 
     require_savable(model)
@@ -90,7 +90,7 @@ def evaluate(
 ) -> None:
     """Score a saved model on labelled events."""
     from rumor_keras.datasets.loading import load_corpus
-    from rumor_keras.detector import Detector
+    from rumor_keras.detector.api import Detector
     from rumor_keras.reporting.scores import print_evaluation
 
     corpus = load_corpus(data, table)
@@ -109,7 +109,7 @@ def predict(
     table: TableOptions,
 ) -> None:
     """Print event_id,probability,label as CSV: one row an event, in input order."""
-    from rumor_keras.detector import Detector
+    from rumor_keras.detector.api import Detector
     from rumor_keras.reporting.escaping import csv_text
     from rumor_keras.reporting.scores import label_name
 
@@ -136,9 +136,9 @@ def explain(
     table: TableOptions,
 ) -> None:
     """Show the words and replies that moved each score."""
-    from rumor_keras.console import notice
-    from rumor_keras.detector import Detector
+    from rumor_keras.detector.api import Detector
     from rumor_keras.reporting.explanations import print_explanations, write_explanations
+    from rumor_keras.utils.console import notice
 
     require_other_file(html, file)
     chunks = _events(file, texts, table)
@@ -161,7 +161,7 @@ def export(
     model_dir: ModelFolder, out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")]
 ) -> None:
     """Write a model's network as a TensorFlow SavedModel."""
-    from rumor_keras.detector import Detector
+    from rumor_keras.detector.api import Detector
 
     Detector.load(model_dir).export(out)
     print(out)

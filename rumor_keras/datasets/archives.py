@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from rumor_keras.console import progress
 from rumor_keras.errors import InputError
+from rumor_keras.utils.console import progress
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 20 * 2**30

@@ -7,7 +7,7 @@ from types import ModuleType
 
 from rumor_keras.datasets import ced, constraint, covid_weibo, kwon, ma_weibo, pheme
 from rumor_keras.datasets.archives import ARCHIVE_SUFFIXES
-from rumor_keras.folders import cache_home, data_home
+from rumor_keras.utils.folders import cache_home, data_home
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from rumor_keras.console import notice, progress
 from rumor_keras.datasets.archives import MAX_UNPACKED_BYTES
 from rumor_keras.datasets.catalog import Entry
 from rumor_keras.errors import InputError
-from rumor_keras.folders import cache_home, data_home, offline
+from rumor_keras.utils.console import notice, progress
+from rumor_keras.utils.folders import cache_home, data_home, offline
 
 _CONNECT_SECONDS = 4
 _STALL_SECONDS = 30

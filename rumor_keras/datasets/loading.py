@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rumor_keras.console import notice
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import folder_files, is_archive, member_names
 from rumor_keras.datasets.catalog import CATALOG, Entry
 from rumor_keras.datasets.download import download
 from rumor_keras.datasets.sample import SAMPLES, make_sample
 from rumor_keras.errors import InputError
-from rumor_keras.fingerprint import code_digest
-from rumor_keras.folders import cache_home
-from rumor_keras.storage import cached_columns, digest
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.fingerprint import code_digest
+from rumor_keras.utils.folders import cache_home
+from rumor_keras.utils.storage import cached_columns, digest
 
 if TYPE_CHECKING:
     from rumor_keras.tables.options import TableOptions

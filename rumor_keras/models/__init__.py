@@ -1,1 +1,1 @@
-"""Functional-API builders, their layers, how they train, and the baselines."""
+"""Functional-API builders and their layers."""

@@ -1,24 +1,10 @@
 """The eight-layer DRNN (Symmetry, 2019), as in that paper's Table 2."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-from rumor_keras.backend import keras
 from rumor_keras.errors import require_choice
-from rumor_keras.models.network import Count, TrainingConfig
+from rumor_keras.utils.backend import keras
 
 layers = keras.layers
 CELLS = {"simple": layers.SimpleRNN, "gru": layers.GRU, "lstm": layers.LSTM}
-
-
-@dataclass(frozen=True)
-class DRNNConfig(TrainingConfig):
-    cell: Literal["simple", "gru", "lstm"] = "lstm"
-    groups: Count = 32
-    group_length: Count = 3000
-    dense_units: tuple[Count, Count] = (800, 256)
-    rnn_units: Count = 32
-    patience: Count = 5
 
 
 def build_drnn(

@@ -6,7 +6,7 @@ A `keep` input is a boolean `(batch, time)` tensor that is false on padding.
 from collections.abc import Sequence
 from typing import Any
 
-from rumor_keras.backend import keras
+from rumor_keras.utils.backend import keras
 
 ops = keras.ops
 Tensor = Any

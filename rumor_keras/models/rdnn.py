@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rumor_keras.backend import keras
 from rumor_keras.models.layers import HybridPooling, MultiConv1D, SequenceAttention, Tensor
+from rumor_keras.utils.backend import keras
 
 layers = keras.layers
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rumor_keras.backend import keras
 from rumor_keras.models.layers import HybridPooling, MultiConv1D, SequenceAttention
 from rumor_keras.models.rdnn import bilstm, classify, embed_words
+from rumor_keras.utils.backend import keras
 
 layers = keras.layers
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rumor_keras.backend import tf
+from rumor_keras.utils.backend import tf
 
 Inputs = dict[str, np.ndarray]
 _BATCHES_A_POOL = 32

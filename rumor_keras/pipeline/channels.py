@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rumor_keras.corpus import Corpus, Texts
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.ngrams import Counts, characters, hash_strings, pair_keys
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import cleaned_words, raw_words
+from rumor_keras.utils.ragged import Ragged
 
 Unit = Literal["characters", "cased characters", "shapes", "words", "cleaned words", "word pairs"]
 _PAIR_WINDOW = 12

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.ragged import Ragged
+from rumor_keras.utils.ragged import Ragged
 
 
 def group_posts(corpus: Corpus, groups: int, by_followers: bool = False) -> Ragged:

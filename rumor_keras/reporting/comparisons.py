@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.registry import MODELS
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Beside, Table

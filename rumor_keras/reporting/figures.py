@@ -10,9 +10,9 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.models.registry import MODELS
-from rumor_keras.storage import atomic
+from rumor_keras.utils.storage import atomic
 
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
 SKY, RED, GREY = "#56B4E9", "#D55E00", "#666666"

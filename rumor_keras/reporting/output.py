@@ -11,7 +11,7 @@ from rumor_keras.errors import InputError
 from rumor_keras.evaluation.intervals import Estimate
 from rumor_keras.reporting.escaping import for_markdown
 from rumor_keras.reporting.table import Table
-from rumor_keras.storage import atomic, write_text
+from rumor_keras.utils.storage import atomic, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

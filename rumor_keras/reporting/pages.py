@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from rumor_keras.storage import write_text
+from rumor_keras.utils.storage import write_text
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:

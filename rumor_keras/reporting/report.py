@@ -12,7 +12,7 @@ from rumor_keras.reporting.output import Record, read_record
 from rumor_keras.reporting.pages import write_page
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.runner import duration
-from rumor_keras.storage import write_text
+from rumor_keras.utils.storage import write_text
 
 
 class Section(NamedTuple):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.models.registry import MODELS
 from rumor_keras.reporting.table import Table
 
 _INTERVAL = "Brackets: 95% Wilson interval."

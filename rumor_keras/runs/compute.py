@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.detector import Detector
+from rumor_keras.detector.api import Detector
 from rumor_keras.evaluation.duplicates import story_groups
 from rumor_keras.evaluation.splits import make_folds
 from rumor_keras.pipeline import filters

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from rumor_keras.corpus import Corpus
+from rumor_keras.detector.registry import model_info
 from rumor_keras.evaluation.splits import possible_splits
-from rumor_keras.models.registry import model_info
 from rumor_keras.pipeline.filters import Interval, has_reply_followers, require_reply_followers
 from rumor_keras.runs.run import Run
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.detector import Detector
+from rumor_keras.detector.api import Detector
+from rumor_keras.detector.registry import model_info
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.models.drnn_learner import DRNNLearner
-from rumor_keras.models.learner import Learner
-from rumor_keras.models.registry import model_info
 from rumor_keras.text.tokenizers import raw_words
 from rumor_keras.text.vocabulary import Vocabulary
+from rumor_keras.training.drnn_learner import DRNNLearner
+from rumor_keras.training.learner import Learner
 
 
 class _LeakingLearner(DRNNLearner):

@@ -16,7 +16,7 @@ from rumor_keras.errors import InputError
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
 from rumor_keras.runs.worker import start_local_worker, work
-from rumor_keras.storage import write_columns
+from rumor_keras.utils.storage import write_columns
 
 # A worker's peak under the hungriest models, rounded up.
 _BYTES_A_WORKER, _BYTES_AN_EVENT, _BYTES_A_POST = 1_500_000_000, 25_000, 500

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from rumor_keras.folders import cache_home
-from rumor_keras.storage import atomic
+from rumor_keras.utils.folders import cache_home
+from rumor_keras.utils.storage import atomic
 
 
 class Result(msgspec.Struct):

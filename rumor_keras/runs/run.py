@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.fingerprint import code_digest
-from rumor_keras.models.registry import model_info
+from rumor_keras.detector.registry import model_info
 from rumor_keras.pipeline.filters import Interval
-from rumor_keras.storage import digest
 from rumor_keras.text.tokenizers import TEXT_LIBRARIES
+from rumor_keras.utils.fingerprint import code_digest
+from rumor_keras.utils.storage import digest
 
 LIBRARIES = ("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "gensim", *TEXT_LIBRARIES)
 # The corpus enters the key by its content, so the code that reads files need not.
-_NOT_COMPUTING = ("datasets", "tables", "model_folder", "explanation")
+_NOT_COMPUTING = ("datasets", "tables", "detector.folder", "detector.explanation")
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from rumor_keras.console import notice, progress
 from rumor_keras.corpus import Corpus
 from rumor_keras.runs.grids import in_working_order
 from rumor_keras.runs.result import Result, store_result, stored_result
 from rumor_keras.runs.run import Run
+from rumor_keras.utils.console import notice, progress
 
 if TYPE_CHECKING:
     from rumor_keras.runs.pools import Pool

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rumor_keras.console import notice
 from rumor_keras.corpus import MAX_POST_CHARACTERS, UNLABELLED, Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.tables.formats import open_grid, source_name
@@ -17,6 +16,7 @@ from rumor_keras.tables.grid import Grid, batched
 from rumor_keras.tables.options import TableOptions, find_columns, require_columns
 from rumor_keras.tables.times import read_times
 from rumor_keras.tables.values import CellError, read_followers, read_ids, read_labels
+from rumor_keras.utils.console import notice
 
 _BLOCKS_A_CHUNK = 10
 _FILE_NAME = re.compile(r"\S+\.(csv|tsv|xlsx?|jsonl|parquet)", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rumor_keras.console import progress
+from rumor_keras.utils.console import progress
 
 _FIT_EPOCHS = 5
 _INFERENCE_RATES = (0.1, 0.05, 0.025)

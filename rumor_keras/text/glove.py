@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.vocabulary import RESERVED
+from rumor_keras.utils.ragged import Ragged
 
 _WINDOW = 10
 _FULL_WEIGHT_COUNT = 10  # the authors' 100 suits billions of words

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from rumor_keras.ragged import Ragged
+from rumor_keras.utils.ragged import Ragged
 
 # Saved models hold these hashes: a change here needs a new model format version.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

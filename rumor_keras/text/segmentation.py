@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rumor_keras.console import progress
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.tokens import Tokens
+from rumor_keras.utils.console import progress
+from rumor_keras.utils.ragged import Ragged
 
 _TEXTS_A_CALL = 2_000
 # Jieba makes this a token of its own and never looks across it.

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from rumor_keras.ragged import offsets_of
 from rumor_keras.text.ngrams import Counts
+from rumor_keras.utils.ragged import offsets_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ from functools import partial
 import pyarrow as pa
 
 from rumor_keras.corpus import Corpus, Texts
-from rumor_keras.fingerprint import code_digest
-from rumor_keras.ragged import Ragged
-from rumor_keras.storage import cached_columns, digest
 from rumor_keras.text.rules import URL, clean_runs, decode
 from rumor_keras.text.segmentation import segment
 from rumor_keras.text.tokens import Tokens
+from rumor_keras.utils.fingerprint import code_digest
+from rumor_keras.utils.ragged import Ragged
+from rumor_keras.utils.storage import cached_columns, digest
 
 LANGUAGES = ("zh", "en")
 TEXT_LIBRARIES = ("jieba", "rjieba", "nltk", "regex", "simplemma")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rumor_keras.ragged import Ragged
+from rumor_keras.utils.ragged import Ragged
 
 
 @dataclass(frozen=True, eq=False)

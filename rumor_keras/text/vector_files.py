@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from rumor_keras.errors import InputError
-from rumor_keras.folders import offline
+from rumor_keras.utils.folders import offline
 
 FITTED = {"glove": "GloVe", "fasttext": "fastText"}
 GENSIM_PREFIXES = ("glove-", "fasttext-")

@@ -7,7 +7,7 @@ small batches, that costs more than the gradients do.
 from collections.abc import Sequence
 from typing import Literal
 
-from rumor_keras.backend import tf
+from rumor_keras.utils.backend import tf
 
 Rule = Literal["adagrad", "rmsprop", "adam"]
 _EPSILON = 1e-7

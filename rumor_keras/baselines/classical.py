@@ -15,8 +15,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
-from rumor_keras.models.learner import Learner, NoSettings, Schedule, TrainingData
 from rumor_keras.pipeline.channels import Channel
+from rumor_keras.training.learner import Learner, NoSettings, Schedule, TrainingData
 
 
 def fit_quietly(estimator: Any, features: Any, labels: np.ndarray, **options: Any) -> Any:

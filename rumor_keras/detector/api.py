@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.special import expit
 
-from rumor_keras import model_folder
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.loading import load_corpus, load_posts
+from rumor_keras.detector import folder as model_folder
+from rumor_keras.detector.registry import SAVABLE, model_info
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.evaluation.duplicates import near_duplicate_groups, story_groups
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import require_both_classes, validation_mask
-from rumor_keras.models.learner import History, Learner, Schedule, TrainingData
-from rumor_keras.models.registry import SAVABLE, model_info
 from rumor_keras.pipeline.filters import until
 from rumor_keras.text.ngrams import hash_strings
 from rumor_keras.text.tokenizers import LANGUAGES, detect_language
+from rumor_keras.training.learner import History, Learner, Schedule, TrainingData
 
 if TYPE_CHECKING:
-    from rumor_keras.explanation import Explanation
-    from rumor_keras.models.network import NetworkLearner
+    from rumor_keras.detector.explanation import Explanation
+    from rumor_keras.training.network import NetworkLearner
 
 _POSTS_A_CHUNK = 50_000
 
@@ -119,7 +119,7 @@ class Detector:
 
     def explain(self, posts: Any) -> "list[Explanation]":
         """For each event, the words and replies that moved its score."""
-        from rumor_keras.explanation import explain
+        from rumor_keras.detector.explanation import explain
 
         return explain(load_posts(posts), self.log_odds, self.fitted.learner.reads_replies)
 

@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal, TypeVar
 import numpy as np
 from msgspec import Meta
 
-from rumor_keras.backend import keras
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.calibration import fit_calibration
 from rumor_keras.models.layers import EmbeddingBag, Tensor, bag_input
-from rumor_keras.models.learner import Schedule, TrainingData
-from rumor_keras.models.linear_path import LinearFeatures
-from rumor_keras.models.network import Count, Fraction, NetworkLearner, TrainingConfig
 from rumor_keras.pipeline.batches import Inputs, bag_inputs
 from rumor_keras.pipeline.channels import Channel
+from rumor_keras.plus.calibration import fit_calibration
+from rumor_keras.plus.linear_path import LinearFeatures
+from rumor_keras.training.learner import Schedule, TrainingData
+from rumor_keras.training.network import Count, Fraction, NetworkLearner, TrainingConfig
+from rumor_keras.utils.backend import keras
 
 # What a deep logit and a linear margin are each worth in log-odds, until validation says otherwise.
 _PRIORS = {"both": (0.1, 4.5), "linear": (0.0, 5.0), "deep": (1.0, 0.0)}

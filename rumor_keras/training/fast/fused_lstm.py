@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rumor_keras.backend import keras, tf
+from rumor_keras.utils.backend import keras, tf
 
 Arrangement = Callable[[tf.Tensor], tf.Tensor]
 

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rumor_keras.backend import keras
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.drnn import DRNNConfig, build_drnn
+from rumor_keras.models.drnn import build_drnn
 from rumor_keras.models.layers import EmbeddingBag, bag_input
-from rumor_keras.models.network import Config, Count, NetworkLearner, TrainingConfig
 from rumor_keras.pipeline.batches import Examples, Inputs, bag_inputs, step_rows
 from rumor_keras.pipeline.channels import Channel
 from rumor_keras.pipeline.grouping import group_posts, join_words
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.doc2vec import DocumentVectors
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import raw_words
+from rumor_keras.training.drnn_learner import DRNNConfig
+from rumor_keras.training.network import Config, Count, NetworkLearner, TrainingConfig
+from rumor_keras.utils.backend import keras
+from rumor_keras.utils.ragged import Ragged
 
 layers = keras.layers
 _WORDS = Channel("all", "words")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.detector import Detector
+from rumor_keras.detector.api import Detector
 from rumor_keras.evaluation.audit import audit
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import Fold, make_folds

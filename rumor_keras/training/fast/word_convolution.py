@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rumor_keras.backend import keras, tf
 from rumor_keras.models.layers import MultiConv1D
+from rumor_keras.utils.backend import keras, tf
 
 _BLANK = -1
 

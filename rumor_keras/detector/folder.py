@@ -16,14 +16,14 @@ import msgspec
 import numpy as np
 
 from rumor_keras import __version__
+from rumor_keras.detector.registry import SAVABLE, model_info
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.models.learner import History, Learner
-from rumor_keras.models.registry import SAVABLE, model_info
-from rumor_keras.storage import atomic, read_json, write_json
 from rumor_keras.text.tokenizers import LANGUAGES
+from rumor_keras.training.learner import History, Learner
+from rumor_keras.utils.storage import atomic, read_json, write_json
 
 if TYPE_CHECKING:
-    from rumor_keras.models.network import NetworkLearner
+    from rumor_keras.training.network import NetworkLearner
 
 FORMAT_VERSION = 1
 MANIFEST = "detector.json"
@@ -126,7 +126,7 @@ def _load(folder: Path, manifest: _Manifest) -> Fitted:
 
 
 def export(folder: Path, network: Any) -> None:
-    from rumor_keras.backend import keras, tf
+    from rumor_keras.utils.backend import keras, tf
 
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: already exists; export to a new or empty folder")

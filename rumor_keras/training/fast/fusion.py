@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rumor_keras.backend import keras, tf
-from rumor_keras.models.fused_lstm import FusedLSTM, is_plain_lstm
 from rumor_keras.models.layers import MultiConv1D
-from rumor_keras.models.word_convolution import WordConvolution
+from rumor_keras.training.fast.fused_lstm import FusedLSTM, is_plain_lstm
+from rumor_keras.training.fast.word_convolution import WordConvolution
+from rumor_keras.utils.backend import keras, tf
 
 
 def fused(model: keras.Model) -> keras.Model:

@@ -10,12 +10,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta
 
-from rumor_keras.backend import keras
-from rumor_keras.console import notice
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import require_choice
 from rumor_keras.models import tweet_rivals
-from rumor_keras.models.network import Count, NetworkLearner, TrainingConfig
 from rumor_keras.models.rdnn import build_rdnn
 from rumor_keras.pipeline.batches import Examples, Inputs
 from rumor_keras.text.subwords import SubwordMatcher
@@ -23,6 +20,9 @@ from rumor_keras.text.tokenizers import cleaned_words
 from rumor_keras.text.vector_files import describe, has_subwords
 from rumor_keras.text.vectors import word_vectors
 from rumor_keras.text.vocabulary import UNKNOWN, Vocabulary
+from rumor_keras.training.network import Count, NetworkLearner, TrainingConfig
+from rumor_keras.utils.backend import keras
+from rumor_keras.utils.console import notice
 
 BUILDERS: dict[str, Callable[..., keras.Model]] = {
     "rdnn": build_rdnn,

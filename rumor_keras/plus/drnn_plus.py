@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from rumor_keras.backend import keras
 from rumor_keras.corpus import Corpus
 from rumor_keras.models.layers import EmbeddingBag, HybridPooling, Tensor, bag_input
-from rumor_keras.models.learner import Schedule
-from rumor_keras.models.network import Count, Fraction
-from rumor_keras.models.plus import PlusConfig, PlusLearner, join_paths
 from rumor_keras.pipeline.batches import Examples, Inputs, bag_inputs, step_rows
 from rumor_keras.pipeline.channels import Channel
 from rumor_keras.pipeline.filters import first_replies
 from rumor_keras.pipeline.grouping import group_posts
+from rumor_keras.plus.learner import PlusConfig, PlusLearner, join_paths
 from rumor_keras.text.tfidf import Tfidf
+from rumor_keras.training.learner import Schedule
+from rumor_keras.training.network import Count, Fraction
+from rumor_keras.utils.backend import keras
 
 layers = keras.layers
 _REPLY_WORDS = Channel("replies", "words", min_documents=3, size=30_000, idf_power=0.5)

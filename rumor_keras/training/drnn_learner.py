@@ -1,20 +1,31 @@
 """Feeds the DRNN: sequential encoding, kept ragged all the way into its first dense layer."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from rumor_keras.backend import keras, tf
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.drnn import DRNNConfig, build_drnn
-from rumor_keras.models.folding import band_edges, cut_into_bands, normalize_and_project
-from rumor_keras.models.network import NetworkLearner
+from rumor_keras.models.drnn import build_drnn
 from rumor_keras.pipeline.batches import Examples, Inputs, step_rows
 from rumor_keras.pipeline.grouping import group_posts, join_words
-from rumor_keras.ragged import Ragged
 from rumor_keras.text.tokenizers import raw_words
 from rumor_keras.text.vocabulary import Vocabulary
+from rumor_keras.training.fast.bands import band_edges, cut_into_bands, normalize_and_project
+from rumor_keras.training.network import Count, NetworkLearner, TrainingConfig
+from rumor_keras.utils.backend import keras, tf
+from rumor_keras.utils.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class DRNNConfig(TrainingConfig):
+    cell: Literal["simple", "gru", "lstm"] = "lstm"
+    groups: Count = 32
+    group_length: Count = 3000
+    dense_units: tuple[Count, Count] = (800, 256)
+    rnn_units: Count = 32
+    patience: Count = 5
 
 
 class DRNNLearner(NetworkLearner[DRNNConfig]):

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from rumor_keras.backend import keras
 from rumor_keras.corpus import Corpus
 from rumor_keras.models.layers import (
     EmbeddingBag,
@@ -19,15 +18,16 @@ from rumor_keras.models.layers import (
     SequenceAttention,
     bag_input,
 )
-from rumor_keras.models.network import Count, Fraction
-from rumor_keras.models.plus import PlusConfig, PlusLearner, join_paths
 from rumor_keras.models.rdnn import bilstm
 from rumor_keras.pipeline.batches import Examples, Inputs, bag_inputs
-from rumor_keras.ragged import Ragged
+from rumor_keras.plus.learner import PlusConfig, PlusLearner, join_paths
 from rumor_keras.text.ngrams import Counts
 from rumor_keras.text.subwords import subword_counts
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import raw_words
+from rumor_keras.training.network import Count, Fraction
+from rumor_keras.utils.backend import keras
+from rumor_keras.utils.ragged import Ragged
 
 layers = keras.layers
 

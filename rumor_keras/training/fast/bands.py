@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rumor_keras.backend import keras, tf
-from rumor_keras.ragged import Ragged
+from rumor_keras.utils.backend import keras, tf
+from rumor_keras.utils.ragged import Ragged
 
 # Half of CED's groups end before column 54, and 99 in 100 before column 339.
 _BAND_STARTS = (0, 64, 160, 384, 1024)

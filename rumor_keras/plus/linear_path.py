@@ -65,7 +65,7 @@ class LinearFeatures:
         """For `transform`'s columns. `views` weighs differently cut forms of the same events."""
         from sklearn.svm import LinearSVC  # slow to import, and prediction does not need it
 
-        from rumor_keras.models.classical import fit_quietly
+        from rumor_keras.baselines.classical import fit_quietly
 
         rows = sparse.vstack([self.rows(view)[0] for view in views], format="csr")
         labels = np.concatenate([view.labels for view in views])

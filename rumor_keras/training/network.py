@@ -10,14 +10,14 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import numpy as np
 from msgspec import Meta
 
-from rumor_keras.backend import keras, tf
-from rumor_keras.console import notice, progress
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
-from rumor_keras.models.fusion import fused
-from rumor_keras.models.learner import Learner, Schedule, TrainingData
-from rumor_keras.models.optimizers import FusedOptimizer, Rule
 from rumor_keras.pipeline.batches import Examples, Inputs, prefetched
+from rumor_keras.training.fast.fusion import fused
+from rumor_keras.training.fast.optimizers import FusedOptimizer, Rule
+from rumor_keras.training.learner import Learner, Schedule, TrainingData
+from rumor_keras.utils.backend import keras, tf
+from rumor_keras.utils.console import notice, progress
 
 Count = Annotated[int, Meta(ge=1)]
 Fraction = Annotated[float, Meta(ge=0, lt=1)]

@@ -9,10 +9,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.extmath import randomized_svd
 
+from rumor_keras.baselines.classical import fit_quietly
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.classical import fit_quietly
-from rumor_keras.models.learner import Learner, NoSettings, Schedule, TrainingData
 from rumor_keras.pipeline.channels import Channel
+from rumor_keras.training.learner import Learner, NoSettings, Schedule, TrainingData
 
 SLICES = 20
 TOPICS = 18

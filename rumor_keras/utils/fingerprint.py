@@ -5,12 +5,12 @@ import importlib.metadata
 from functools import cache
 from pathlib import Path
 
-from rumor_keras.storage import digest
+from rumor_keras.utils.storage import digest
 
 _PACKAGE = "rumor_keras"
-_ROOT = Path(__file__).parent
+_ROOT = Path(__file__).parent.parent
 # These cannot change a number.
-_IGNORED = ("console", "errors", "fingerprint", "folders")
+_IGNORED = ("errors", "utils.console", "utils.fingerprint", "utils.folders")
 
 
 @cache
@@ -25,7 +25,7 @@ def code_digest(
     pending = list(modules)
     while pending:
         module = pending.pop()
-        ignored = module.partition(".")[2].partition(".")[0] in (*_IGNORED, *ignore)
+        ignored = module.partition(".")[2].startswith((*_IGNORED, *ignore))
         if module not in sources and not ignored and _source_file(module).is_file():
             sources[module], imported = _read(module)
             pending.extend(imported)

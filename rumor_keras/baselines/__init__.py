@@ -1,0 +1,1 @@
+"""The models without a network."""

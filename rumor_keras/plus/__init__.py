@@ -1,0 +1,1 @@
+"""Our own detectors, which are in neither paper."""

@@ -1,0 +1,1 @@
+"""How each network gets its preprocessor and is compiled and fitted."""

@@ -1,0 +1,1 @@
+"""Plumbing: files, ragged arrays, the console, code digests and the TensorFlow import."""
