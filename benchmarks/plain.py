@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rumor_keras.text.rules import clean
+from rumor_keras.utils.backend import keras
 
 PADDED_WORDS = 100
 TIMED_EPOCHS = 5
@@ -65,28 +66,44 @@ def cleaned(tweets: list[str]) -> list[list[str]]:
 
 
 def padded(tweets: list[list[str]], words: list[str]) -> np.ndarray:
-    from rumor_keras.utils.backend import keras
-
     index = {word: rank + 2 for rank, word in enumerate(words)}
     rows = [[index.get(word, 1) for word in tweet] or [1] for tweet in tweets]
     return keras.utils.pad_sequences(rows, PADDED_WORDS, padding="post", truncating="post")
 
 
 def compiled(model: Any) -> Any:
-    from rumor_keras.utils.backend import keras
-
     if model.output_shape[-1] == 2:
-        model.compile("rmsprop", "sparse_categorical_crossentropy")
+        model.compile("rmsprop", "sparse_categorical_crossentropy", metrics=["accuracy"])
     else:
-        model.compile(keras.optimizers.Adagrad(0.001, 0.0), "binary_crossentropy")
+        model.compile(
+            keras.optimizers.Adagrad(0.001, 0.0), "binary_crossentropy", metrics=["accuracy"]
+        )
     return model
 
 
-def later_epoch_seconds(model: Any, inputs: np.ndarray, labels: np.ndarray, batch: int) -> float:
-    """The median of the epochs after the first, in which the graph is traced."""
-    from rumor_keras.utils.backend import keras
+class EpochClock(keras.callbacks.Callback):
+    """Times the training steps of each epoch, without validation."""
 
-    ends: list[float] = []
-    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+    def __init__(self) -> None:
+        super().__init__()
+        self._starts: list[float] = []
+        self._ends: list[float] = []
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._starts.append(time.perf_counter())
+
+    def on_test_begin(self, logs: Any = None) -> None:
+        self._ends.append(time.perf_counter())
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._ends = [*self._ends, time.perf_counter()][: epoch + 1]
+
+    def later_epochs(self) -> float:
+        """The median of the epochs after the first, in which the graph is traced."""
+        return float(np.median(np.subtract(self._ends, self._starts)[1:]))
+
+
+def later_epoch_seconds(model: Any, inputs: np.ndarray, labels: np.ndarray, batch: int) -> float:
+    clock = EpochClock()
     compiled(model).fit(inputs, labels, batch, 1 + TIMED_EPOCHS, verbose=0, callbacks=[clock])
-    return float(np.median(np.diff(ends)))
+    return clock.later_epochs()

@@ -26,7 +26,7 @@ def distinct_tweets(count: int) -> list[str]:
 def predict() -> Iterator[Line]:
     tweets = distinct_tweets(100_000)
     rdnn, ours = (Detector(name, epochs=1).fit("constraint") for name in ("rdnn", "rdnn-plus"))
-    words = rdnn.fitted.learner.vocabulary.words.to_pylist()  # type: ignore[attr-defined]
+    words = rdnn.preprocessor.vocabulary.words.to_pylist()
 
     def padded_predict(texts: list[str]) -> None:
         rdnn.network.predict(plain.padded(plain.cleaned(texts), words), 128, verbose=0)

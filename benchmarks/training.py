@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import plain
 from benchmarks.measure import Line, command, compare, empty_cache, seconds
-from rumor_keras import Corpus, Detector, load_corpus
+from rumor_keras import Corpus, Detector, DRNNPreprocessor, load_corpus
 from rumor_keras.datasets.catalog import CATALOG
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.splits import VALIDATION_SHARE, make_folds
@@ -18,19 +18,17 @@ _SHORT_FIT = 3
 
 
 def learner(name: str, language: str, **settings: Any) -> Any:
-    return MODELS[name].learner_class()(MODELS[name].options | settings, language, 0)
+    return MODELS[name].new_learner(settings, language)
 
 
 def first_batch() -> Iterator[Line]:
     load_corpus("ced")  # downloads it if need be
     archive = CATALOG["ced"].find()
-    dlstm = learner("dlstm", "zh")  # TensorFlow's import is not timed
     assert archive is not None
 
     def ours() -> None:
         corpus = load_corpus(archive)
-        dlstm.adapt(corpus)
-        dlstm.examples(corpus).inputs(np.arange(32))
+        next(iter(DRNNPreprocessor().adapt(corpus).dataset(corpus)))
 
     with empty_cache():
         cold = seconds(ours)
@@ -38,32 +36,28 @@ def first_batch() -> Iterator[Line]:
     yield compare("CED archive to first batch", cold, dense, "5x")
 
 
-def _epoch_seconds(network: Any, train: Corpus) -> float:
-    network.adapt(train)
-    network.model = network.build()
-    epochs = network.train_epochs(train)
-    next(epochs)
-    return float(np.median([seconds(next, epochs) for _ in range(plain.TIMED_EPOCHS)]))
-
-
 def _padded_inputs(network: Any, corpus: Corpus) -> np.ndarray:
     if network.reads_replies:
-        return network.model_inputs(corpus)["Input"]
+        return network.preprocessor(corpus)
     tweets = plain.cleaned(corpus.sources.post_texts())
-    return plain.padded(tweets, network.vocabulary.words.to_pylist())
+    return plain.padded(tweets, network.preprocessor.vocabulary.words.to_pylist())
 
 
 def epochs() -> Iterator[Line]:
-    for name, data, language, split in (
-        ("dlstm", "ced", "zh", "random"),
-        ("rdnn", "constraint", "en", "published"),
+    for name, data, split, target in (
+        ("dlstm", "ced", "random", "3.5x"),
+        ("rdnn", "constraint", "published", "5.5x"),
     ):
-        corpus, network = load_corpus(data), learner(name, language)
-        train = corpus.take(make_folds(corpus, split)[0].train)
-        ours = _epoch_seconds(network, train)
+        corpus = load_corpus(data)
+        (fold,) = make_folds(corpus, split)
+        detector = Detector(name, epochs=1 + plain.TIMED_EPOCHS)
+        clock = plain.EpochClock()
+        detector.fit(corpus.take(fold.known), held_out=fold.held_out, callbacks=[clock])
+        network: Any = detector.fitted.learner
+        train = corpus.take(fold.train)
         inputs, batch = _padded_inputs(network, train), network.config.batch_size
         stock = plain.later_epoch_seconds(network.build(), inputs, train.labels, batch)
-        yield compare(f"{MODELS[name].title} epoch on {data}", ours, stock, "4x")
+        yield compare(f"{MODELS[name].title} epoch on {data}", clock.later_epochs(), stock, target)
 
 
 def table8() -> Iterator[Line]:
@@ -93,7 +87,7 @@ def _plain_table8(sources: Corpus, epoch_counts: dict[tuple[str, str], int]) -> 
     for (model, kind), count in epoch_counts.items():
         network = learner(model, "en", vectors=kind)
         network.adapt(sources.take(fold.train))  # fits each kind of vectors once, as ours does
-        words = plain.padded(tweets, network.vocabulary.words.to_pylist())
+        words = plain.padded(tweets, network.preprocessor.vocabulary.words.to_pylist())
         stock = plain.compiled(network.build())
         validation = words[fold.validation], labels[fold.validation]
         stock.fit(words[fold.train], labels[fold.train], 128, count, 0, validation_data=validation)

@@ -4,7 +4,15 @@ from rumor_keras.datasets.needs import WEIBO
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import FOUR_METRICS, UNFILTERED, four_scores, section, title
+from rumor_keras.reporting.comparisons import (
+    FOUR_METRICS,
+    OWN_ROWS_NOTE,
+    UNFILTERED,
+    YOURS,
+    four_scores,
+    section,
+    title,
+)
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import DRNNS, if_followers_known
@@ -26,9 +34,15 @@ def table4(lab: Lab) -> Output:
     grid = {f"leaking {model}": Run(model, followers=followers, leak=True) for model in DRNNS}
     grid |= {model: Run(model, followers=followers) for model in DRNNS}
     grid |= {model: Run(model) for model in (*RIVALS, *OTHERS)}
+    own = lab.run_own_rows({model: grid[model] for model in (*DRNNS, *RIVALS, *OTHERS)})
     outcomes = lab.run(grid)
 
     table = Table(["Model", *FOUR_METRICS])
+    for name, outcome in own.items():
+        model = lab.own_rows[name].model
+        gains = [outcome.minus(outcomes[model], metric) for metric in FOUR_METRICS.values()]
+        table.add(name, *four_scores(outcome), section=YOURS)
+        table.add(f"{name} minus {title(model)}", *gains, section=YOURS)
     for model in (*RIVALS, *DRNNS, *OTHERS):
         scores = four_scores(outcomes[model], printed.TABLE4.get(model, ()))
         table.add(title(model), *scores, section="Rivals" if model in RIVALS else section(model))
@@ -47,6 +61,7 @@ def table4(lab: Lab) -> Output:
     dlstm = outcomes["dlstm"]
     claims = {f"beats-{model}": dlstm.minus(outcomes[model]) for model in (*RIVALS, "dsrnn")}
     notes = [filtering, "Printed values are the paper's, on its own corpus.", LEAK]
+    notes += [OWN_ROWS_NOTE] if own else []
     heading = "Table 4. Performance of different models"
     return Output(heading, table, notes, claims={"dlstm": dlstm.score(), **claims})
 

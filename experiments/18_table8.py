@@ -3,7 +3,7 @@
 from rumor_keras.datasets.needs import GAJA, KAGGLE
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import AS_PRINTED, OURS, title
+from rumor_keras.reporting.comparisons import AS_PRINTED, OURS, OWN_ROWS_NOTE, YOURS, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Beside, Table
 from rumor_keras.runs.grids import TWEET_NETWORKS, tweet_run
@@ -20,14 +20,24 @@ def table8(lab: Lab) -> Output:
         for model in TWEET_NETWORKS
         for kind in KINDS
     }
+    own = {kind: lab.run_own_rows({m: grid[m, kind] for m in TWEET_NETWORKS}) for kind in KINDS}
     outcomes = lab.run({("rdnn-plus", "own"): tweet_run(lab.corpus, "rdnn-plus")} | grid)
 
     sources = [describe(lab.vectors(kind)) for kind in KINDS]
     table = Table(["Model", *sources, "Own subwords"])
+    for name, run in lab.own_rows.items():
+        scores = [own[kind][name].score() for kind in KINDS]
+        gains = [own[kind][name].minus(outcomes[run.model, kind]) for kind in KINDS]
+        # A function that never asks for the vectors must not pass for one that has them.
+        has_vectors = own["fasttext"][name].note("coverage")
+        table.add(
+            name if has_vectors else f"{name} (no word vectors)", *scores, None, section=YOURS
+        )
+        table.add(f"{name} minus {title(run.model)}", *gains, None, section=YOURS)
     beside = printed.TABLE8 | {("rdnn", "fasttext"): printed.RDNN_ACCURACY[lab.need.stand_in]}
     for model in TWEET_NETWORKS:
-        scores = [Beside(outcomes[model, k].score(), beside.get((model, k))) for k in KINDS]
-        table.add(title(model), *scores, None, section=AS_PRINTED)
+        cells = [Beside(outcomes[model, k].score(), beside.get((model, k))) for k in KINDS]
+        table.add(title(model), *cells, None, section=AS_PRINTED)
     table.add(title("rdnn-plus"), None, None, outcomes["rdnn-plus", "own"].score(), section=OURS)
 
     coverage = [f"{outcomes['rdnn', kind].note('coverage'):.0%}" for kind in KINDS]
@@ -38,6 +48,7 @@ def table8(lab: Lab) -> Output:
         printed.RDNN_READINGS,
         printed.NOT_AVAILABLE,
     ]
+    notes += [OWN_ROWS_NOTE] if lab.own_rows else []
     rdnn = outcomes["rdnn", "fasttext"]
     rival = best([outcomes[model, "fasttext"] for model in TWEET_NETWORKS if model != "rdnn"])
     claims = {

@@ -3,29 +3,47 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from rumor_keras.utils.registration import register_with_keras
+
 __version__ = "0.1.0"
-__all__ = ["Corpus", "Detector", "InputError", "build_drnn", "build_rdnn", "load_corpus"]
 
 if TYPE_CHECKING:
-    from rumor_keras.corpus import Corpus
-    from rumor_keras.datasets.loading import load_corpus
-    from rumor_keras.detector.api import Detector
-    from rumor_keras.errors import InputError
-    from rumor_keras.models.drnn import build_drnn
-    from rumor_keras.models.rdnn import build_rdnn
+    from rumor_keras.corpus import Corpus as Corpus
+    from rumor_keras.datasets.loading import load_corpus as load_corpus
+    from rumor_keras.detector.api import Detector as Detector
+    from rumor_keras.errors import InputError as InputError
+    from rumor_keras.evaluation.splits import split as split
+    from rumor_keras.models.drnn import build_drnn as build_drnn
+    from rumor_keras.models.layers import HybridPooling as HybridPooling
+    from rumor_keras.models.layers import MultiConv1D as MultiConv1D
+    from rumor_keras.models.layers import SequenceAttention as SequenceAttention
+    from rumor_keras.models.rdnn import build_rdnn as build_rdnn
+    from rumor_keras.pipeline.threads import DRNNPreprocessor as DRNNPreprocessor
+    from rumor_keras.pipeline.tweets import RDNNPreprocessor as RDNNPreprocessor
+    from rumor_keras.runs.run import Run as Run
 
-_MODULE_OF = {
+MODULE_OF = {
     "Corpus": "corpus",
+    "DRNNPreprocessor": "pipeline.threads",
     "Detector": "detector.api",
+    "HybridPooling": "models.layers",
     "InputError": "errors",
+    "MultiConv1D": "models.layers",
+    "RDNNPreprocessor": "pipeline.tweets",
+    "Run": "runs.run",
+    "SequenceAttention": "models.layers",
     "build_drnn": "models.drnn",
     "build_rdnn": "models.rdnn",
     "load_corpus": "datasets.loading",
+    "split": "evaluation.splits",
 }
+__all__ = list(MODULE_OF)
+
+register_with_keras()
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `--help` does not wait for TensorFlow.
-    if name not in _MODULE_OF:
+    if name not in MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{MODULE_OF[name]}"), name)

@@ -4,7 +4,12 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Bad input or a bad setting. The message names the cause and the mend, in one line."""
+    """Bad input or a bad setting. The message names the cause and what to do, in one line.
+
+    >>> require_choice("cell", "rnn", ["gru", "lstm"])
+    Traceback (most recent call last):
+    rumor_keras.errors.InputError: unknown cell 'rnn'; choose from gru, lstm
+    """
 
 
 def require_choice(what: str, value: object, choices: Iterable[object]) -> None:

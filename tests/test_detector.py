@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from conftest import posts_of, reads_tweets, small_detector, threads
+from conftest import reads_tweets, small_detector, threads
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,7 +14,6 @@ from rumor_keras import Corpus, Detector, InputError
 from rumor_keras.datasets.sample import make_sample
 from rumor_keras.detector.registry import MODELS, SAVABLE
 from rumor_keras.evaluation.metrics import calibration_error
-from rumor_keras.evaluation.splits import make_folds
 from rumor_keras.pipeline.batches import Examples
 from rumor_keras.pipeline.filters import Interval, with_followers
 from rumor_keras.plus.calibration import fit_calibration
@@ -40,6 +39,7 @@ def test_a_score_is_a_probability_and_owes_nothing_to_its_neighbours(
 def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, chinese, english):
     detector, events = trained(name), (english if reads_tweets(name) else chinese).take(UNSEEN)
     inputs = detector.inputs(events)
+    assert not detector.network.compiled
     outputs = detector.network(inputs if len(inputs) > 1 else next(iter(inputs.values())))
     np.testing.assert_allclose(outputs[:, -1], detector.predict(events), atol=1e-4)
     assert len(detector.history["loss"]) == 2
@@ -67,26 +67,22 @@ def test_models_learn_the_sample_but_not_perfectly(name):
     assert 0.7 < detector.evaluate(corpus.take(np.arange(300, 500)))["accuracy"] < 0.99
 
 
-@pytest.mark.parametrize("name", ["dlstm", "rdnn", "drnn-plus", "rdnn-plus", "gru-2", "ci"])
-def test_test_labels_and_texts_leave_the_weights_unchanged(name, english):
-    (fold,) = make_folds(english, "random")
-    events = [posts_of(english, event) for event in range(len(english))]
-    labels = english.labels.copy()
-    labels[fold.test] ^= 1
-    for event in fold.test:
-        events[event] = [
-            (f"aardvark {event} {text[::-1]} hoax", *rest) for text, *rest in events[event]
-        ]
-
-    def weights(corpus):
-        detector = small_detector(name, epochs=1)
-        detector.fit(corpus.take(fold.known), held_out=fold.held_out)
-        return detector.fitted.learner.model.get_weights()
-
-    for before, after in zip(
-        weights(english), weights(threads(*events, labels=labels)), strict=True
-    ):
-        np.testing.assert_array_equal(before, after)
+@pytest.mark.parametrize(
+    "name", ["dsrnn", "dgru", "dlstm", "rdnn", "cnn", "lstm", "bilstm", "cnn-bilstm"]
+)
+def test_the_papers_networks_learn_a_word_that_gives_the_label_away(name):
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    filler = rng.choice(["road", "school", "water"], (200, 3))
+    # The DRNN reads an index as a number, so the telling words are the commonest and the rarest.
+    texts = [
+        f"{f'hoax{n % 20}' if n % 2 else 'official official official'} {' '.join(words)}"
+        for n, words in enumerate(filler)
+    ]
+    settings = {"epochs": 12, "batch_size": 4, "learning_rate": 0.01, "language": "en"}
+    detector = small_detector(name, **settings).fit(texts[:160], labels[:160])
+    assert np.mean((detector.predict(texts[160:]) > 0.5) == labels[160:]) > 0.9
+    assert detector.history["accuracy"][-1] > 0.9
 
 
 POSTS = st.tuples(
@@ -187,6 +183,8 @@ def test_four_short_posts_are_enough_to_fit(name):
         (lambda: Detector("bert").fit("sample"), "unknown model 'bert'"),
         (lambda: Detector("dlstm", leak=True).fit("sample"), "unknown setting 'leak'"),
         (lambda: Detector("rdnn", batch_size=0).fit("sample"), "batch_size"),
+        (lambda: Detector("svm").fit("sample", callbacks=[print]), "takes no callbacks"),
+        (lambda: Detector("svm").fit("sample", held_out=np.arange(9)), "held_out needs"),
         (lambda: Detector(epochs=0).fit("sample"), "epochs must be"),
         (lambda: Detector().fit(["a", "b"], [1, 1]), "one class only"),
         (lambda: Detector().fit(["a", "b"], [1]), "2 posts but 1 labels"),

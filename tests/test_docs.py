@@ -1,5 +1,8 @@
 """The docs' examples and the notebook run, on the sample."""
 
+import doctest
+import importlib
+import inspect
 import json
 import re
 import shlex
@@ -9,6 +12,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import python
+
+import rumor_keras
+from rumor_keras import lab
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,6 +49,33 @@ def test_python_examples(page, users_folder):
 def test_command_examples(page, users_folder, cli):
     commands = re.findall(r"^\$ rumor-keras (.*)", "".join(blocks(page, "console")), re.MULTILINE)
     assert commands and all(cli(*shlex.split(command, comments=True)) for command in commands)
+
+
+SOURCES = Path(rumor_keras.__file__).parent
+WITH_EXAMPLES = [
+    ".".join(file.relative_to(SOURCES.parent).with_suffix("").parts)
+    for file in sorted(SOURCES.rglob("*.py"))
+    if ">>> " in file.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_docstring_examples(module, users_folder):
+    results = doctest.testmod(importlib.import_module(module))
+    assert results.attempted and not results.failed
+
+
+@pytest.mark.parametrize(
+    "public",
+    [*(getattr(rumor_keras, name) for name in rumor_keras.__all__), lab.experiment, lab.add_rows],
+    ids=lambda public: public.__name__,
+)
+def test_a_public_name_documents_its_arguments_and_has_an_example(public):
+    arguments = [] if public is rumor_keras.InputError else inspect.signature(public).parameters
+    assert [
+        a for a in arguments if a != "kwargs" and not re.search(rf"\b{a}\b", public.__doc__)
+    ] == []
+    assert ">>> " in public.__doc__
 
 
 def test_the_notebook():

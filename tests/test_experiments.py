@@ -33,10 +33,10 @@ class QuickRunner:
     def results(self, corpus, runs):
         self.asked += runs
         for run in runs:  # the script's settings must still suit the model that it named
-            info = MODELS[run.model]
-            info.learner_class()(info.options | run.settings, "en", 0)
+            MODELS[run.model].new_learner(run.settings, "en", build=run.build)
         return [
-            compute(corpus, replace(r, model="naive-bayes", settings={}, leak=False)) for r in runs
+            compute(corpus, replace(r, model="naive-bayes", settings={}, leak=False, build=None))
+            for r in runs
         ]
 
 
@@ -177,6 +177,26 @@ def test_a_students_copy_of_a_script_runs_under_its_own_name(tmp_path):
     done = python("30_small_one.py", cwd=tmp_path)
     assert done.stderr.startswith("small-one on sample-zh") and "oneDNN" not in done.stderr
     assert len(read_csv(tmp_path / "results/sample/small-one.csv")) == 3
+
+
+@pytest.mark.parametrize(("target", "model"), [("table4", "dlstm"), ("table8", "rdnn")])
+def test_a_students_model_is_a_row_with_its_paired_difference(target, model, tmp_path):
+    (tmp_path / "my_table.py").write_text(
+        "from rumor_keras import Run\n"
+        "from rumor_keras.lab import add_rows\n"
+        f"table = add_rows({target!r}, dict(Mine=Run({model!r}, dict(patience=9), build=print)))\n"
+    )
+    asked = reproduce(str(tmp_path / "my_table.py"), tmp_path, data="sample")
+    assert [path.stem for path in tmp_path.glob("sample/*.csv")] == ["my-table"]
+    own = [run for run in asked if run.build]
+    for run in own:
+        settings = dict(run.settings)
+        assert settings.pop("patience") == 9
+        assert replace(run, build=None, settings=settings) in asked
+    rows = read_csv(tmp_path / "sample/my-table.csv")
+    assert own and rows[0]["model"].startswith("Mine")
+    assert rows[1]["model"] == f"Mine minus {model.upper()}"
+    assert float(list(rows[1].values())[1]) == 0 < float(list(rows[0].values())[1])
 
 
 def test_early_detection_starts_figure_4_from_any_folder(tmp_path):

@@ -8,8 +8,6 @@ from rumor_keras import Corpus, InputError
 from rumor_keras.pipeline.batches import Examples
 from rumor_keras.pipeline.filters import Interval, as_many_as, first_replies, until, with_followers
 from rumor_keras.pipeline.grouping import group_posts
-from rumor_keras.text.vocabulary import Vocabulary
-from rumor_keras.training.drnn_learner import DRNNLearner
 from rumor_keras.utils.ragged import Ragged
 
 
@@ -23,16 +21,6 @@ def test_ragged_rows_behave_as_lists_do(rows, width):
     assert lists(ragged.take(np.array([len(rows) - 1, 0, 0]))) == [rows[-1], rows[0], rows[0]]
     assert lists(ragged.keep(ragged.values > 4)) == [[v for v in row if v > 4] for row in rows]
     assert ragged.padded(width).tolist() == [(row + [0] * width)[:width] for row in rows]
-
-
-def test_the_papers_encoding_step_by_step():
-    event = [("s", 0, 1), ("a a", 1, 5), ("b", 2, np.nan), ("c", 3, 70), ("d", 4, 1), ("new", 5, 2)]
-    learner = DRNNLearner({"groups": 2, "group_length": 3}, "en", 0)
-    learner.vocabulary = Vocabulary(["s", "a", "b", "c", "d"])
-    assert learner.model_inputs(threads(event, event[:1]))["Input"].tolist() == [
-        [[2, 0, 0], [5, 3, 3], [1, 6, 0]],  # by followers, the unknown last, and cut at 3
-        [[2, 0, 0], [0, 0, 0], [0, 0, 0]],
-    ]
 
 
 @given(st.integers(0, 150))

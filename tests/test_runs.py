@@ -15,11 +15,12 @@ import msgspec
 import numpy as np
 import psutil
 import pytest
-from conftest import TINY_DRNN, TINY_TWEETS, python
+from conftest import TINY_DRNN, TINY_TWEETS, posts_of, python, threads
 
 import rumor_keras
 from rumor_keras import InputError
 from rumor_keras.datasets.sample import make_sample
+from rumor_keras.evaluation.splits import make_folds
 from rumor_keras.runs import pools
 from rumor_keras.runs.compute import compute
 from rumor_keras.runs.grids import in_working_order
@@ -29,6 +30,21 @@ from rumor_keras.runs.run import Run
 from rumor_keras.runs.runner import Runner
 from rumor_keras.text.tokenizers import raw_words
 
+
+def with_own_layer(preprocessor):
+    """It travels to workers that cannot import this file."""
+    import keras
+
+    class Halve(keras.layers.Layer):
+        def call(self, x):
+            return x * HALF
+
+    normalize = keras.layers.BatchNormalization()
+    rest = [Halve(), keras.layers.Flatten(), keras.layers.Dense(1, "sigmoid")]
+    return keras.Sequential([normalize, *rest])
+
+
+HALF = 0.5
 SHORT = {"max_epochs": 2}
 GRID = [
     Run("dlstm", TINY_DRNN | SHORT),
@@ -38,6 +54,7 @@ GRID = [
     Run("rdnn-plus", SHORT, split="grouped"),
     Run("ci", SHORT),
     Run("svm-ts"),
+    Run("dgru", {"groups": 4, "group_length": 80} | SHORT, build=with_own_layer),
     Run("dlstm", TINY_DRNN | SHORT, seed=1),
 ]
 
@@ -115,13 +132,13 @@ def test_another_thread_that_draws_random_numbers_changes_nothing(local_numbers)
 import random, threading, time
 from rumor_keras import load_corpus
 from rumor_keras.runs.run import Run
-from rumor_keras.runs.worker import work
+from rumor_keras.runs.worker import Parcel, work
 def disturb():
     while True:
         random.random(), time.sleep(0.001)
 threading.Thread(target=disturb, daemon=True).start()
 corpus, run = load_corpus("sample"), {GRID[0]!r}
-print(work(corpus, run, run.key(corpus), 1).probabilities)
+print(work(corpus, Parcel.of(run, corpus), 1).probabilities)
 """
     assert python("-c", script).stdout.strip() == str(local_numbers[0][1])
 
@@ -217,14 +234,25 @@ def test_a_key_follows_the_code_of_its_own_model_but_not_comments(tmp_path):
     start = keys_after("models/drnn.py", "")
     assert (keys_after("models/drnn.py", "# a comment\n") == start).all()
     assert (keys_after("models/drnn.py", "CHANGED = 1\n") == start).tolist() == [False, True]
-    assert (keys_after("text/vocabulary.py", "CHANGED = 1\n") != start).all()
+    later = keys_after("text/vocabulary.py", "CHANGED = 1\n")
+    assert (later != start).all()
+    new_line = 'MODELS["mine"] = _drnn("mine", "gru")\n'
+    assert (keys_after("detector/registry.py", new_line) == later).all()
+    for helper, line in (
+        ("models/helper.py", "from .helper import WIDTH"),
+        ("models/other.py", "import rumor_keras.models.other"),
+        ("../beside.py", "import beside"),
+    ):
+        (tmp_path / "rumor_keras" / helper).write_text("WIDTH = 1\n")
+        before = keys_after("models/rdnn.py", f"{line}\n")
+        assert (keys_after(helper, "WIDTH = 2\n") == before).tolist() == [True, False]
 
 
 def test_the_leaking_dictionary_sees_test_words_by_class_and_cannot_be_saved(chinese, tmp_path):
     detector = LeakingDetector(chinese, "dlstm", epochs=1, **TINY_DRNN).fit(
         chinese.take(np.arange(20))
     )
-    vocabulary, tokens = detector.fitted.learner.vocabulary, raw_words(chinese.texts, "zh")
+    vocabulary, tokens = detector.preprocessor.vocabulary, raw_words(chinese.texts, "zh")
     assert len(vocabulary.words) == len(tokens.words)
     rumors = chinese.take(np.flatnonzero(chinese.labels == 1))
     in_rumors = tokens.counts(rumors.text_ids) > 0
@@ -233,6 +261,48 @@ def test_the_leaking_dictionary_sees_test_words_by_class_and_cannot_be_saved(chi
     with pytest.raises(InputError, match="cannot be saved"):
         detector.save(tmp_path / "model")
     assert not (tmp_path / "model").exists()
+
+
+def test_a_run_with_the_leak_finds_labels_that_only_the_dictionary_gives_away():
+    """Each post is one word that no other post has, so nothing can honestly be learned."""
+    labels = np.random.default_rng(0).permutation(400) % 2
+    corpus = rumor_keras.Corpus.from_texts([f"w{number}" for number in range(400)], labels)
+    settings = TINY_DRNN | {"learning_rate": 0.02, "batch_size": 4, "max_epochs": 8}
+
+    def accuracy(leak):
+        result = compute(corpus, Run("dlstm", settings, leak=leak))
+        return np.mean(np.round(result.probabilities) == result.labels)
+
+    assert accuracy(False) < 0.6 and accuracy(True) > 0.85
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        *GRID[:2],
+        Run("drnn-plus", SHORT),
+        Run("rdnn-plus", SHORT),
+        Run("gru-2", SHORT),
+        Run("ci", SHORT),
+        Run("svm-ts"),
+        Run("tfidf-svm"),
+    ],
+    ids=lambda run: run.model,
+)
+def test_nothing_of_the_test_part_changes_a_run(run, english, monkeypatch):
+    """The whole corpus goes in, with other labels and texts for all test events but the first."""
+    folds = make_folds(english, "random")
+    monkeypatch.setattr("rumor_keras.runs.compute.make_folds", lambda *_: folds)
+    events = [posts_of(english, event) for event in range(len(english))]
+    labels = english.labels.copy()
+    labels[folds[0].test] ^= 1
+    for event in folds[0].test[1:]:
+        events[event] = [(f"aardvark {text[::-1]} hoax", *rest) for text, *rest in events[event]]
+
+    before, after = compute(english, run), compute(threads(*events, labels=labels), run)
+    assert before.labels != after.labels and before.probabilities[1:] != after.probabilities[1:]
+    assert before.histories == after.histories
+    assert before.probabilities[0] == pytest.approx(after.probabilities[0], abs=1e-6)
 
 
 def test_a_run_with_several_folds_tests_every_event_once(chinese):

@@ -17,6 +17,7 @@ from rumor_keras.text.ngrams import hash_strings, ngram_keys, pair_keys
 from rumor_keras.text.segmentation import segment
 from rumor_keras.text.subwords import SubwordMatcher
 from rumor_keras.text.tokenizers import cleaned_words, raw_words
+from rumor_keras.text.tokens import Tokens
 from rumor_keras.text.vector_files import locate, read_vectors
 from rumor_keras.text.vectors import word_vectors
 from rumor_keras.text.vocabulary import Vocabulary
@@ -129,7 +130,8 @@ def vectors_for(source, texts):
     corpus = Corpus.from_texts(texts)
     tokens = raw_words(corpus.texts, "en")
     vocabulary = Vocabulary.by_frequency(tokens, corpus.text_ids)
-    return vocabulary, word_vectors(source, vocabulary, tokens, corpus.text_ids, 16, seed=0)
+    sentences = Tokens(tokens.words, tokens.codes.take(corpus.text_ids))
+    return vocabulary, word_vectors(source, vocabulary, sentences, 16, seed=0)
 
 
 @pytest.mark.parametrize("source", ["glove", "fasttext"])

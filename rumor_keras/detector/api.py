@@ -1,7 +1,8 @@
 """Text in, probability out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,6 +21,7 @@ from rumor_keras.pipeline.filters import until
 from rumor_keras.text.ngrams import hash_strings
 from rumor_keras.text.tokenizers import LANGUAGES, detect_language
 from rumor_keras.training.learner import History, Learner, Schedule, TrainingData
+from rumor_keras.utils.settings import values_of
 
 if TYPE_CHECKING:
     from rumor_keras.detector.explanation import Explanation
@@ -31,23 +33,31 @@ _POSTS_A_CHUNK = 50_000
 class Detector:
     """Learns from labelled events, and scores how much new ones resemble the rumors among them.
 
+    For a paper's network it is a preprocessor, a builder, `compile` and `fit`.
+
     Args:
-        model: A model name. `auto` takes `drnn-plus` for threads and `rdnn-plus` for lone posts.
+        model: A model name. `auto` takes `drnn-plus` for threads and `rdnn-plus` for lone posts,
+            or with `build`, `dlstm` and `rdnn`.
+        build: Your own function from the adapted preprocessor to a `keras.Model`. It replaces the
+            layers of `model`, which still decides the preprocessor and how training goes. If the
+            function compiles the network, its optimizer, loss and metrics are used.
         seed: Decides the validation part, the first weights and the batches.
         epochs: Run exactly this many. By default, training stops on the validation loss.
         min_epochs: Do not stop before this many.
         language: `zh` or `en`. By default it is told from the training posts.
-        settings: Fields of the model's config, such as `learning_rate=0.002`.
+        settings: Arguments of the model's builder and preprocessor, such as `widths=(2, 3)`, and
+            of its training, such as `learning_rate=0.002`, `optimizer="adam"` or `fast=False`.
 
-    Example:
-        detector = Detector().fit("posts.csv")
-        detector.predict(["Share this before it is deleted!"])
+    >>> detector = Detector("rdnn", epochs=1, vectors="glove", embedding_dim=8).fit("sample-en")
+    >>> detector.predict(["Share this before it is deleted!"]).shape
+    (1,)
     """
 
     def __init__(
         self,
         model: str = "auto",
         *,
+        build: Callable[[Any], Any] | None = None,
         seed: int = 0,
         epochs: int | None = None,
         min_epochs: int = 0,
@@ -55,6 +65,7 @@ class Detector:
         **settings: Any,
     ) -> None:
         self.model = model
+        self.build = build
         self.seed = seed
         self.epochs = epochs
         self.min_epochs = min_epochs
@@ -63,43 +74,80 @@ class Detector:
         self._fitted: model_folder.Fitted | None = None
 
     def fit(
-        self, data: Any, labels: Sequence[Any] | None = None, *, held_out: np.ndarray | None = None
+        self,
+        data: Any,
+        labels: Sequence[Any] | None = None,
+        *,
+        held_out: np.ndarray | None = None,
+        callbacks: Sequence[Any] = (),
     ) -> Self:
-        """Train on a corpus, name, path or DataFrame, or on a list of posts and their `labels`.
+        """Train the model, and return the detector.
 
-        `held_out` marks the events that validate; by default it is a tenth of each class.
+        Args:
+            data: A `Corpus`, a corpus name, a path, a DataFrame, or a list of posts.
+            labels: For a list of posts: 1 for a rumor and 0 for any other post.
+            held_out: True for each event that validates. By default it is a tenth of each class.
+            callbacks: Keras callbacks. An `EarlyStopping` among them replaces the detector's own.
+
+        >>> Detector("svm").fit(["Hoax!", "A hoax", "Open today", "Open"], [1, 1, 0, 0]).model
+        'svm'
         """
         corpus = load_corpus(data) if labels is None else load_posts(data, labels)
         require_both_classes(corpus, least=2)
         if self.epochs is not None and self.epochs < 1:
             raise InputError(f"epochs must be 1 or more, not {self.epochs}")
+        if self.build is not None and (
+            not callable(self.build) or hasattr(type(self.build), "layers")
+        ):
+            raise InputError("build must be a function from the preprocessor to a new keras.Model")
+        if self._fitted and self._fitted.build and not self.build:
+            name = self._fitted.build.name
+            raise InputError(
+                f"this model was built by {name}; to train it again, load it with build="
+            )
         name = self.model
         if name == "auto":
-            name = "drnn-plus" if corpus.has_replies else "rdnn-plus"
+            names = ("dlstm", "rdnn") if self.build else ("drnn-plus", "rdnn-plus")
+            name = names[0] if corpus.has_replies else names[1]
         language = self.language or detect_language(corpus)
         require_choice("language", language, LANGUAGES)
         learner = self._new_learner(name, language)
+        if callbacks and not hasattr(learner, "fit_network"):
+            raise InputError(f"{name} trains no network, so it takes no callbacks")
         if held_out is None:
             groups = story_groups(corpus, near_duplicate_groups(corpus))
             held_out = validation_mask(corpus.labels, groups, np.random.default_rng(self.seed))
-        learner.fit(TrainingData(corpus, held_out), Schedule(self.epochs, self.min_epochs))
-        self._fitted = model_folder.Fitted(name, learner, corpus.name, _source_hashes(corpus))
+        held_out = np.asarray(held_out)
+        if held_out.dtype != bool or held_out.shape != (len(corpus),) or np.ptp(held_out * 1) == 0:
+            raise InputError("held_out needs True or False for each event, and some of each")
+        schedule = Schedule(self.epochs, self.min_epochs)
+        learner.fit(TrainingData(corpus, held_out), replace(schedule, callbacks=list(callbacks)))
+        build = model_folder.OwnBuild.of(self.build) if self.build else None
+        hashes = _source_hashes(corpus)
+        self._fitted = model_folder.Fitted(name, learner, corpus.name, hashes, schedule, build)
         return self
 
     def _new_learner(self, name: str, language: str) -> Learner:
-        info = model_info(name)
-        return info.learner_class()(info.options | self.settings, language, self.seed)
+        return model_info(name).new_learner(self.settings, language, self.seed, self.build)
 
     def predict(self, posts: Any, hours: float | None = None) -> np.ndarray:
         """The probability of rumor for each event, in order.
 
-        `posts` is one text, a list of texts, a DataFrame, a `Corpus` or a `Path`. With `hours`,
-        only replies from that long after each source post count.
+        Args:
+            posts: One text, a list of texts, a DataFrame, a `Corpus` or a `Path`.
+            hours: Count only the replies from this long after each source post.
+
+        >>> Detector("majority").fit("sample").predict(["Is this true?"]).round(1).tolist()
+        [0.5]
         """
         return expit(self.log_odds(posts, hours))
 
     def log_odds(self, posts: Any, hours: float | None = None) -> np.ndarray:
-        """As `predict`, before the sigmoid."""
+        """As `predict`, with the same `posts` and `hours`, but before the sigmoid.
+
+        >>> Detector("majority").fit("sample").log_odds(["Is this true?"]).shape
+        (1,)
+        """
         learner, corpus = self.fitted.learner, load_posts(posts)
         corpus = corpus if hours is None else until(corpus, hours)
         corpus = corpus if learner.reads_replies else corpus.sources
@@ -109,7 +157,15 @@ class Detector:
         return np.concatenate([np.zeros(0), *map(learner.log_odds, chunks)])
 
     def evaluate(self, data: Any, hours: float | None = None) -> dict[str, Any]:
-        """Scores on labelled events; `seen_in_training` counts source posts that it trained on."""
+        """Accuracy and other scores. `seen_in_training` counts source posts that it trained on.
+
+        Args:
+            data: Labelled events: a `Corpus`, a corpus name, a path or a DataFrame.
+            hours: Count only the replies from this long after each source post.
+
+        >>> Detector("majority").fit("sample").evaluate("sample")["seen_in_training"]
+        240
+        """
         corpus = load_corpus(data)
         if not len(corpus) or (corpus.labels < 0).any():
             raise InputError(f"{corpus.name}: evaluation needs events that all have labels")
@@ -118,32 +174,69 @@ class Detector:
         return scores | {"seen_in_training": int(seen.sum())}
 
     def explain(self, posts: Any) -> "list[Explanation]":
-        """For each event, the words and replies that moved its score."""
+        """For each event of `posts`, the words and replies that moved its score.
+
+        >>> detector = Detector("svm").fit(["Hoax!", "A hoax", "Open today", "Open"], [1, 1, 0, 0])
+        >>> detector.explain("It is a hoax")[0].words[0].text
+        'hoax'
+        """
         from rumor_keras.detector.explanation import explain
 
         return explain(load_posts(posts), self.log_odds, self.fitted.learner.reads_replies)
 
     def inputs(self, posts: Any) -> dict[str, np.ndarray]:
-        """The posts as one batch for `network`, or for an exported SavedModel."""
+        """`posts` as one batch for `network`, or for an exported SavedModel. See `export`."""
         return self._network_learner.model_inputs(load_posts(posts))
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write a model folder. A model that is already there stays whole until this one is."""
+        """Write a model folder. A model that is already there stays whole until this one is.
+
+        Args:
+            folder: It is made if need be.
+            overwrite: Replace a model that is in the folder.
+
+        >>> detector = Detector("cnn", epochs=1, vectors="glove", embedding_dim=8).fit("sample-en")
+        >>> detector.save("my-model")
+        >>> Detector.load("my-model").model
+        'cnn'
+        """
         model_folder.save(Path(folder), self.fitted, self._network_learner, overwrite)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
-        """Read a model folder. Only numbers and text are read from it, never code."""
-        fitted = model_folder.load(Path(folder))
+    def load(
+        cls, folder: str | os.PathLike[str], build: Callable[[Any], Any] | None = None
+    ) -> Self:
+        """Read a model folder. No code is read from it. See `save` for an example.
+
+        Args:
+            folder: A folder that `save` or `rumor-keras train` wrote.
+            build: The function that built the network. It is needed only if the network has code
+                that Keras cannot find by name, such as a `Lambda` or an unregistered layer class.
+        """
+        fitted = model_folder.load(Path(folder), build)
         learner = fitted.learner
         detector = cls(
-            fitted.name, seed=learner.seed, language=learner.language, **vars(learner.config)
+            fitted.name,
+            build=build,
+            seed=learner.seed,
+            epochs=fitted.schedule.epochs,
+            min_epochs=fitted.schedule.min_epochs,
+            language=learner.language,
+            **values_of(learner.config),
         )
         detector._fitted = fitted
         return detector
 
     def export(self, folder: str | os.PathLike[str]) -> None:
-        """Write `network` as a TensorFlow SavedModel whose `serve` takes what `inputs` gives."""
+        """Write `network` to a new `folder`, as a SavedModel whose `serve` takes `inputs(posts)`.
+
+        >>> import tensorflow as tf
+        >>> detector = Detector("cnn", epochs=1, vectors="glove", embedding_dim=8).fit("sample-en")
+        >>> detector.export("exported")
+        >>> served = tf.saved_model.load("exported")
+        >>> served.serve(detector.inputs(["Is this true?"]))["probability"].shape.as_list()
+        [1]
+        """
         model_folder.export(Path(folder), self.network)
 
     @property
@@ -154,12 +247,19 @@ class Detector:
 
     @property
     def network(self) -> Any:
-        """The trained `keras.Model`."""
+        """The trained `keras.Model`, with stock layers."""
         return self._network_learner.model
 
     @property
+    def preprocessor(self) -> Any:
+        """The adapted `RDNNPreprocessor` or `DRNNPreprocessor` that feeds `network`."""
+        if not model_info(self.fitted.name).builder:
+            raise InputError(f"{self.fitted.name} does not use a paper's preprocessor")
+        return self.fitted.learner.preprocessor  # type: ignore[attr-defined]
+
+    @property
     def history(self) -> History:
-        """`loss`, `val_loss` and `val_accuracy`, by epoch."""
+        """`loss`, `accuracy`, `val_loss` and `val_accuracy`, by epoch."""
         return self.fitted.learner.history
 
     @property

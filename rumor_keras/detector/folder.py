@@ -9,6 +9,7 @@ import os
 import re
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -16,19 +17,36 @@ import msgspec
 import numpy as np
 
 from rumor_keras import __version__
+from rumor_keras.detector.migrations import from_version_1
 from rumor_keras.detector.registry import SAVABLE, model_info
 from rumor_keras.errors import InputError, require_choice
+from rumor_keras.text.libraries import check_text_libraries, text_library_versions
 from rumor_keras.text.tokenizers import LANGUAGES
-from rumor_keras.training.learner import History, Learner
+from rumor_keras.training.learner import History, Learner, Schedule
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.fingerprint import library_versions
+from rumor_keras.utils.own_code import function_digest, function_name
+from rumor_keras.utils.settings import as_json, values_of
 from rumor_keras.utils.storage import atomic, read_json, write_json
 
 if TYPE_CHECKING:
     from rumor_keras.training.network import NetworkLearner
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "detector.json"
 _OWN_FILE = r"^(network|preprocessing)-([0-9a-f]{16})\.(keras|json)$"
 _OwnFile = Annotated[str, msgspec.Meta(pattern=_OWN_FILE)]
+
+
+class OwnBuild(NamedTuple):
+    """The user's function that built the network."""
+
+    name: str
+    code_digest: str
+
+    @classmethod
+    def of(cls, build: Callable[[Any], Any]) -> "OwnBuild":
+        return cls(function_name(build), function_digest(build))
 
 
 class Fitted(NamedTuple):
@@ -36,6 +54,8 @@ class Fitted(NamedTuple):
     learner: Learner
     trained_on: str
     source_hashes: np.ndarray  # of the training events' source posts
+    schedule: Schedule
+    build: OwnBuild | None = None
 
 
 class _Manifest(msgspec.Struct):
@@ -49,6 +69,14 @@ class _Manifest(msgspec.Struct):
     history: History
     network: _OwnFile
     preprocessing: _OwnFile
+    libraries: dict[str, str]
+    epochs: int | None = None
+    min_epochs: int = 0
+    build: OwnBuild | None = None
+
+
+class _NeedsBuildError(InputError):
+    """The folder is whole, but its network needs the user's code."""
 
 
 def require_free(folder: Path, overwrite: bool) -> None:
@@ -77,7 +105,11 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
         model=fitted.name,
         language=learner.language,
         seed=learner.seed,
-        config=vars(learner.config),
+        config=as_json(values_of(learner.config)),
+        libraries=text_library_versions() | library_versions(("keras", "tensorflow")),
+        epochs=fitted.schedule.epochs,
+        min_epochs=fitted.schedule.min_epochs,
+        build=fitted.build,
         trained_on=fitted.trained_on,
         history=learner.history,
         network=_add(folder, "network-{}.keras", network),
@@ -90,39 +122,65 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
             file.unlink()
 
 
-def load(folder: Path) -> Fitted:
-    """The network is rebuilt from its settings; the `.keras` file gives only the weights."""
+def load(folder: Path, build: Callable[[Any], Any] | None = None) -> Fitted:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder}: no model here (no {MANIFEST}); give a folder that train wrote")
     try:
         stored = read_json(folder / MANIFEST)
+        stored = from_version_1(stored) if stored["format_version"] == 1 else stored
         version = stored["format_version"]
         if version == FORMAT_VERSION:
-            return _load(folder, msgspec.convert(stored, _Manifest))
+            return _load(folder, msgspec.convert(stored, _Manifest), build)
+    except _NeedsBuildError:
+        raise
     except (ValueError, KeyError, TypeError, OSError, zipfile.BadZipFile) as error:
         cause = (str(error).splitlines() or [type(error).__name__])[0]
         raise InputError(f"{folder}: damaged model ({cause}); restore it or train again") from None
     raise InputError(
-        f"{folder}: model format version {version}, but this release reads {FORMAT_VERSION}; "
+        f"{folder}: model format version {version}, but this release reads up to {FORMAT_VERSION}; "
         "upgrade rumor-keras"
     )
 
 
-def _load(folder: Path, manifest: _Manifest) -> Fitted:
+def _load(folder: Path, manifest: _Manifest, build: Callable[[Any], Any] | None) -> Fitted:
     require_choice("model", manifest.model, SAVABLE)
     require_choice("language", manifest.language, LANGUAGES)
     for name in (manifest.network, manifest.preprocessing):
         if _checksum((folder / name).read_bytes()) not in name:
             raise ValueError(f"{name} is cut off or changed")
     preprocessing = msgspec.json.decode((folder / manifest.preprocessing).read_bytes())
-    learner_class = model_info(manifest.model).learner_class()
-    learner = learner_class(manifest.config, manifest.language, manifest.seed)
+    check_text_libraries(manifest.libraries, folder)
+    info = model_info(manifest.model)
+    learner = info.new_learner(manifest.config, manifest.language, manifest.seed, build)
     learner.restore(preprocessing["state"])
     learner.history = manifest.history
-    learner.model = learner.build()
-    learner.model.load_weights(folder / manifest.network)
+    learner.model = _network(folder, manifest, learner, build)
     hashes = np.array(preprocessing["source_hashes"], np.uint64)
-    return Fitted(manifest.model, learner, manifest.trained_on, hashes)
+    schedule = Schedule(manifest.epochs, manifest.min_epochs)
+    return Fitted(manifest.model, learner, manifest.trained_on, hashes, schedule, manifest.build)
+
+
+def _network(
+    folder: Path, manifest: _Manifest, learner: "NetworkLearner", build: Callable[[Any], Any] | None
+) -> Any:
+    """The layers come from the file if they can, so that no edit of a builder moves a score."""
+    from rumor_keras.detector.network_file import read_network
+
+    if (network := read_network(folder / manifest.network)) is not None:
+        return network
+    if manifest.build and not build:
+        raise _NeedsBuildError(
+            f"{folder}: its network needs your own code, such as a Lambda or a layer class; in "
+            f"Python, call Detector.load(folder, build={manifest.build.name})"
+        )
+    if build and manifest.build and function_digest(build) != manifest.build.code_digest:
+        notice(
+            f"{folder}: {function_name(build)}, or Python, has changed since this model was saved. "
+            "The scores are right only if it builds the same layers."
+        )
+    network = learner.rebuild()
+    network.load_weights(folder / manifest.network)
+    return network
 
 
 def export(folder: Path, network: Any) -> None:

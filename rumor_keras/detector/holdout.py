@@ -1,8 +1,9 @@
 """Trains a detector and scores it on events it never saw, beside two baselines."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,26 @@ from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import Fold, make_folds
 
 BASELINES = ("majority", "tfidf-svm")
+
+
+class FoldResult(NamedTuple):
+    detector: Detector
+    probabilities: np.ndarray  # of the fold's test events
+    fit_seconds: float
+
+
+def fit_folds(
+    new_detector: Callable[[], Detector],
+    corpus: Corpus,
+    folds: list[Fold],
+    hours: float | None = None,
+) -> Iterator[FoldResult]:
+    """Fit a new detector on each fold's known events, and let it score that fold's test events."""
+    for fold in folds:
+        started = time.perf_counter()
+        detector = new_detector().fit(corpus.take(fold.known), held_out=fold.held_out)
+        seconds = time.perf_counter() - started
+        yield FoldResult(detector, detector.predict(corpus.take(fold.test), hours), seconds)
 
 
 def train_and_score(
@@ -49,8 +70,7 @@ def _across_folds(
     new_detector: Callable[[], Detector], corpus: Corpus, folds: list[Fold]
 ) -> tuple[Detector, dict[str, Any]]:
     probabilities = []
-    for fold in folds:
-        detector = new_detector().fit(corpus.take(fold.known), held_out=fold.held_out)
-        probabilities.append(detector.predict(corpus.take(fold.test)))
+    for result in fit_folds(new_detector, corpus, folds):
+        probabilities.append(result.probabilities)
     tested = np.concatenate([fold.test for fold in folds])
-    return detector, summarize(corpus.labels[tested], np.concatenate(probabilities))
+    return result.detector, summarize(corpus.labels[tested], np.concatenate(probabilities))

@@ -1,75 +1,104 @@
-"""Every model by name. Its module is imported only when it is used."""
+"""Every model by name. Its code is imported only when it is used."""
 
-import importlib
+import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from rumor_keras.errors import require_choice
+from rumor_keras.errors import InputError, require_choice
+
+Kind = Literal["printed", "ours", "baseline"]
 
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """`printed` is as a paper has it, `ours` is not, and a `baseline` cannot be saved."""
+    """One model.
+
+    Args:
+        kind: `printed` is as a paper has it, `ours` is not, and a `baseline` cannot be saved.
+        learner: The class that trains it, as `module:name` within the package.
+        builder: For a network on a paper's preprocessor, the function that builds it.
+        options: The settings that make it this model.
+    """
 
     name: str
     title: str
-    kind: Literal["printed", "ours", "baseline"]
+    kind: Kind
     learner: str
+    builder: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def module(self) -> str:
-        return f"rumor_keras.{self.learner.rpartition('.')[0]}"
+    def modules(self) -> list[str]:
+        paths = filter(None, (self.learner, self.builder))
+        return [f"rumor_keras.{path.partition(':')[0]}" for path in paths]
 
     def learner_class(self) -> Any:
-        return getattr(importlib.import_module(self.module), self.learner.rpartition(".")[2])
+        return pkgutil.resolve_name(f"rumor_keras.{self.learner}")
+
+    def new_learner(
+        self,
+        settings: dict[str, Any],
+        language: str,
+        seed: int = 0,
+        build: Callable[[Any], Any] | None = None,
+    ) -> Any:
+        arguments = (self.options | settings, language, seed)
+        if self.builder:
+            builder = pkgutil.resolve_name(f"rumor_keras.{self.builder}")
+            return self.learner_class()(*arguments, builder, build)
+        if build:
+            raise InputError(f"{self.name} takes no build function; use dlstm or rdnn with it")
+        return self.learner_class()(*arguments)
 
 
-def _tweet_network(name: str, title: str, kind: Any = "printed") -> ModelInfo:
-    return ModelInfo(
-        name, title, kind, "training.tweet_learner.TweetLearner", {"architecture": name}
-    )
+def _drnn(name: str, cell: str) -> ModelInfo:
+    learner, builder = "training.drnn:DRNNLearner", "models.drnn:build_drnn"
+    return ModelInfo(name, name.upper(), "printed", learner, builder, {"cell": cell})
+
+
+def _on_tweets(name: str, title: str, builder: str, kind: Kind = "printed") -> ModelInfo:
+    return ModelInfo(name, title, kind, "training.rdnn:RDNNLearner", f"models.{builder}")
+
+
+def _on_streams(name: str, title: str, learner: str) -> ModelInfo:
+    return ModelInfo(name, title, "baseline", f"training.stream_rivals:{learner}")
 
 
 def _classical(name: str, title: str) -> ModelInfo:
-    return ModelInfo(name, title, "baseline", "baselines.classical.Classical", {"classifier": name})
+    learner = "baselines.classical:Classical"
+    return ModelInfo(name, title, "baseline", learner, options={"classifier": name})
 
 
 MODELS = {
     info.name: info
     for info in (
-        ModelInfo(
-            "dsrnn", "DSRNN", "printed", "training.drnn_learner.DRNNLearner", {"cell": "simple"}
+        _drnn("dsrnn", "simple"),
+        _drnn("dgru", "gru"),
+        _drnn("dlstm", "lstm"),
+        _on_tweets("rdnn", "RDNN", "rdnn:build_rdnn"),
+        _on_tweets("cnn", "CNN", "tweet_rivals:build_cnn"),
+        _on_tweets("lstm", "LSTM", "tweet_rivals:build_lstm"),
+        _on_tweets("bilstm", "BiLSTM", "tweet_rivals:build_bilstm"),
+        _on_tweets("cnn-bilstm", "CNN+BiLSTM", "tweet_rivals:build_cnn_bilstm"),
+        ModelInfo("drnn-plus", "drnn-plus (ours)", "ours", "plus.drnn_plus:DRNNPlus"),
+        ModelInfo("rdnn-plus", "rdnn-plus (ours)", "ours", "plus.rdnn_plus:RDNNPlus"),
+        ModelInfo("svm-ts", "SVM-TS", "baseline", "baselines.svm_ts:SVMTS"),
+        _on_streams("gru-2", "GRU-2", "GRU2"),
+        _on_streams("ci", "CI", "CI"),
+        _on_streams("dlstm-tfidf", "DLSTM on TF-IDF", "DRNNOnTfidf"),
+        _on_streams("dlstm-doc2vec", "DLSTM on doc2vec", "DRNNOnDoc2vec"),
+        _on_tweets("kim-cnn", "Kim's CNN", "tweet_rivals:build_kim_cnn", "baseline"),
+        _on_tweets("cnn-lstm", "CNN-LSTM", "tweet_rivals:build_cnn_lstm", "baseline"),
+        _on_tweets(
+            "attention-rnn", "Attention RNN", "tweet_rivals:build_attention_rnn", "baseline"
         ),
-        ModelInfo("dgru", "DGRU", "printed", "training.drnn_learner.DRNNLearner", {"cell": "gru"}),
-        ModelInfo(
-            "dlstm", "DLSTM", "printed", "training.drnn_learner.DRNNLearner", {"cell": "lstm"}
-        ),
-        _tweet_network("rdnn", "RDNN"),
-        _tweet_network("cnn", "CNN"),
-        _tweet_network("lstm", "LSTM"),
-        _tweet_network("bilstm", "BiLSTM"),
-        _tweet_network("cnn-bilstm", "CNN+BiLSTM"),
-        ModelInfo("drnn-plus", "drnn-plus (ours)", "ours", "plus.drnn_plus.DRNNPlus"),
-        ModelInfo("rdnn-plus", "rdnn-plus (ours)", "ours", "plus.rdnn_plus.RDNNPlus"),
-        ModelInfo("svm-ts", "SVM-TS", "baseline", "baselines.svm_ts.SVMTS"),
-        ModelInfo("gru-2", "GRU-2", "baseline", "training.stream_rivals.GRU2"),
-        ModelInfo("ci", "CI", "baseline", "training.stream_rivals.CI"),
-        ModelInfo(
-            "dlstm-tfidf", "DLSTM on TF-IDF", "baseline", "training.stream_rivals.DRNNOnTfidf"
-        ),
-        ModelInfo(
-            "dlstm-doc2vec", "DLSTM on doc2vec", "baseline", "training.stream_rivals.DRNNOnDoc2vec"
-        ),
-        _tweet_network("kim-cnn", "Kim's CNN", "baseline"),
-        _tweet_network("cnn-lstm", "CNN-LSTM", "baseline"),
-        _tweet_network("attention-rnn", "Attention RNN", "baseline"),
         _classical("naive-bayes", "Naive Bayes"),
         _classical("svm", "SVM"),
         _classical("logistic-regression", "Logistic regression"),
         _classical("decision-tree", "Decision tree"),
-        ModelInfo("tfidf-svm", "TF-IDF SVM", "baseline", "baselines.classical.TfidfSVM"),
-        ModelInfo("majority", "Majority class", "baseline", "baselines.classical.Majority"),
+        ModelInfo("tfidf-svm", "TF-IDF SVM", "baseline", "baselines.classical:TfidfSVM"),
+        ModelInfo("majority", "Majority class", "baseline", "baselines.classical:Majority"),
     )
 }
 SAVABLE = [name for name, info in MODELS.items() if info.kind != "baseline"]

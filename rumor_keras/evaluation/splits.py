@@ -10,6 +10,7 @@ from rumor_keras.evaluation.duplicates import near_duplicate_groups, story_group
 
 SPLITS = ("random", "grouped", "time", "topic", "published", "cross-validation")
 FOLDS = 5
+TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.1
 MIN_EVENTS_A_CLASS = 5
 MAX_TOPICS = 20
@@ -38,8 +39,42 @@ class Fold(NamedTuple):
         return np.arange(len(self.known)) >= len(self.train)
 
 
-def make_folds(corpus: Corpus, split: str, seed: int = 0, test_share: float = 0.2) -> list[Fold]:
-    """One fold, or several for `topic` and `cross-validation`, which test each event once."""
+def split(
+    corpus: Corpus, kind: str = "random", *, seed: int = 0, test_share: float = TEST_SHARE
+) -> tuple[Corpus, Corpus, Corpus]:
+    """Cut a corpus into its training, validation and test parts, as the tables do.
+
+    Each class keeps its share in each part, and threads on one rumor stay together.
+
+    Args:
+        corpus: Labelled events.
+        kind: `random`; `grouped`, which also keeps near-copies together; `time`, which tests the
+            newest events of each class; or `published`, for a corpus that comes with a split.
+        seed: Decides which events go where.
+        test_share: The share of the events that is tested. A tenth of the rest validates.
+
+    >>> from rumor_keras import load_corpus
+    >>> [len(part) for part in split(load_corpus("sample"), seed=0)]
+    [172, 20, 48]
+    """
+    require_choice("split", kind, ("random", "grouped", "time", "published"))
+    if not 0 < test_share < 1:
+        raise InputError(f"test_share must lie between 0 and 1, not {test_share}")
+    (fold,) = make_folds(corpus, kind, seed, test_share)
+    return corpus.take(fold.train), corpus.take(fold.validation), corpus.take(fold.test)
+
+
+def make_folds(
+    corpus: Corpus, split: str, seed: int = 0, test_share: float = TEST_SHARE
+) -> list[Fold]:
+    """One fold, or several for `topic` and `cross-validation`, which test each event once.
+
+    It takes the arguments of `split`, but gives the positions of the events.
+
+    >>> from rumor_keras import load_corpus
+    >>> len(make_folds(load_corpus("sample"), "cross-validation"))
+    5
+    """
     require_choice("split", split, SPLITS)
     require_both_classes(corpus)
     if split not in possible_splits(corpus):

@@ -1,26 +1,40 @@
 """The eight-layer DRNN (Symmetry, 2019), as in that paper's Table 2."""
 
+from typing import Literal
+
 from rumor_keras.errors import require_choice
+from rumor_keras.pipeline.threads import GROUP_LENGTH, GROUPS
 from rumor_keras.utils.backend import keras
+from rumor_keras.utils.settings import Count
 
 layers = keras.layers
 CELLS = {"simple": layers.SimpleRNN, "gru": layers.GRU, "lstm": layers.LSTM}
 
 
 def build_drnn(
-    cell: str = "lstm",
-    groups: int = 32,
-    group_length: int = 3000,
-    dense_units: tuple[int, int] = (800, 256),
-    rnn_units: int = 32,
+    cell: Literal["simple", "gru", "lstm"] = "lstm",
+    groups: Count = GROUPS,
+    group_length: Count = GROUP_LENGTH,
+    dense_units: tuple[Count, Count] = (800, 256),
+    rnn_units: Count = 32,
 ) -> keras.Model:
-    """Build the DRNN from stock Keras layers.
+    """Build the DRNN from stock Keras layers. Train it with `binary_crossentropy`.
 
-    Input: `(batch, groups + 1, group_length)` word indices as numbers, zero-padded. There is no
-    embedding and no mask. Output: `(batch, 1)`, the probability of rumor.
+    Args:
+        cell: The kind of both recurrent layers: `simple` (DSRNN), `gru` (DGRU) or `lstm` (DLSTM).
+        groups: The number of groups of replies, which follow the source post.
+        group_length: The number of words in a group.
+        dense_units: The sizes of the two dense layers that read each group.
+        rnn_units: The size of both recurrent layers.
 
-    >>> build_drnn("gru").output_shape
-    (None, 1)
+    Returns:
+        An uncompiled model. Its input, from `DRNNPreprocessor`, is `(batch, groups + 1,
+        group_length)`: word indices as plain numbers, with zeros for padding. There is no
+        embedding and no mask. Its output is `(batch, 1)`, the probability of rumor.
+
+    >>> model = build_drnn("gru")
+    >>> model.input_shape, model.output_shape
+    ((None, 33, 3000), (None, 1))
     """
     require_choice("cell", cell, CELLS)
     stream = keras.Input((groups + 1, group_length), name="Input")

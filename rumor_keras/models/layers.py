@@ -1,11 +1,13 @@
-"""Custom layers. Keras's convolutions and RNNs drop masks, so these take theirs as an input.
+"""Our own layers.
 
-A `keep` input is a boolean `(batch, time)` tensor that is false on padding.
+The first three skip padding. Call them with `mask=`, a boolean `(batch, time)` tensor that is false
+on padding. Without it they use the mask that Keras hands on, and without that, every step counts.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
+from rumor_keras.errors import require_choice
 from rumor_keras.utils.backend import keras
 
 ops = keras.ops
@@ -15,28 +17,46 @@ _FAR_BELOW = -1e9
 _serializable = keras.saving.register_keras_serializable("rumor_keras")
 
 
+def _present(sequence: Tensor, mask: Tensor | None) -> Tensor:
+    """`(batch, time)`: 1 on a word and 0 on padding."""
+    return ops.ones_like(sequence[..., 0]) if mask is None else ops.cast(mask, sequence.dtype)
+
+
 @_serializable
 class MultiConv1D(keras.layers.Layer):
     """ReLU convolutions of several widths, side by side. Padding reads as zeros.
 
-    `(batch, time, in), keep` to `(batch, time, filters * len(widths))`.
+    Args:
+        filters: The number of filters of each width.
+        widths: The number of steps that each kind of filter reads at once.
+
+    >>> MultiConv1D(128, widths=(3, 4, 5))(keras.Input((None, 300))).shape
+    (None, None, 384)
     """
 
     def __init__(self, filters: int, widths: Sequence[int], **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True
         self.filters = filters
         self.widths = tuple(widths)
         self.convolutions = [
-            keras.layers.Conv1D(filters, width, padding="same", activation="relu", name=f"conv{n}")
-            for n, width in enumerate(widths)
+            keras.layers.Conv1D(
+                filters,
+                width,
+                padding="same",
+                data_format="channels_last",  # whatever keras.json says about images
+                activation="relu",
+                name=f"conv{number}",
+            )
+            for number, width in enumerate(widths)
         ]
 
     def build(self, sequence_shape: Shape) -> None:
         for convolution in self.convolutions:
             convolution.build(sequence_shape)
 
-    def call(self, sequence: Tensor, keep: Tensor) -> Tensor:
-        sequence = sequence * ops.cast(keep[..., None], sequence.dtype)
+    def call(self, sequence: Tensor, mask: Tensor | None = None) -> Tensor:
+        sequence = sequence * _present(sequence, mask)[..., None]
         return ops.concatenate([convolve(sequence) for convolve in self.convolutions], axis=-1)
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
@@ -51,25 +71,35 @@ class SequenceAttention(keras.layers.Layer):
     """Reweights the steps of `H` by `softmax(W2 tanh(W1 H))`. Padding gets weight 0.
 
     The weights are scaled to a mean of 1, so that a long text does not fade.
-    `(batch, time, features), keep` to the same shape.
+
+    Args:
+        units: The hidden size, between `W1` and `W2`.
+
+    >>> SequenceAttention(64)(keras.Input((None, 384))).shape
+    (None, None, 384)
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True
         self.units = units
 
     def build(self, sequence_shape: Shape) -> None:
         self.w1 = self.add_weight(shape=(sequence_shape[-1], self.units), name="w1")
         self.w2 = self.add_weight(shape=(self.units, 1), name="w2")
 
-    def attention(self, sequence: Tensor, keep: Tensor) -> Tensor:
+    def attention(self, sequence: Tensor, mask: Tensor | None = None) -> Tensor:
         """`(batch, time)` weights that add up to 1."""
         scores = ops.matmul(ops.tanh(ops.matmul(sequence, self.w1)), self.w2)[..., 0]
-        return ops.softmax(ops.where(keep, scores, _FAR_BELOW)) * ops.cast(keep, scores.dtype)
+        present = _present(sequence, mask)
+        scores = ops.where(present > 0, scores, _FAR_BELOW)
+        # Written out, as Keras's softmax warns about a post of one word.
+        powers = ops.exp(scores - ops.stop_gradient(ops.max(scores, axis=1, keepdims=True)))
+        return powers / ops.sum(powers, axis=1, keepdims=True) * present
 
-    def call(self, sequence: Tensor, keep: Tensor) -> Tensor:
-        steps = ops.sum(ops.cast(keep, sequence.dtype), axis=1, keepdims=True)
-        return sequence * (self.attention(sequence, keep) * steps)[..., None]
+    def call(self, sequence: Tensor, mask: Tensor | None = None) -> Tensor:
+        steps = ops.sum(_present(sequence, mask), axis=1, keepdims=True)
+        return sequence * (self.attention(sequence, mask) * steps)[..., None]
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return sequence_shape
@@ -82,15 +112,21 @@ class SequenceAttention(keras.layers.Layer):
 class HybridPooling(keras.layers.Layer):
     """HPOOL: the maximum and the average over time, joined. Padding enters neither.
 
-    `(batch, time, features), keep` to `(batch, features * len(pools))`.
+    Args:
+        pools: `max`, `average` or both.
+
+    >>> HybridPooling()(keras.Input((None, 64))).shape
+    (None, 128)
     """
 
     def __init__(self, pools: Sequence[str] = ("max", "average"), **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        for pool in pools:
+            require_choice("pool", pool, ("max", "average"))
         self.pools = tuple(pools)
 
-    def call(self, sequence: Tensor, keep: Tensor) -> Tensor:
-        present = ops.cast(keep[..., None], sequence.dtype)
+    def call(self, sequence: Tensor, mask: Tensor | None = None) -> Tensor:
+        present = _present(sequence, mask)[..., None]
         steps = ops.sum(present, axis=1)
         pooled = []
         if "max" in self.pools:
@@ -99,6 +135,9 @@ class HybridPooling(keras.layers.Layer):
         if "average" in self.pools:
             pooled.append(ops.sum(sequence * present, axis=1) / ops.maximum(steps, 1))
         return ops.concatenate(pooled, axis=-1)
+
+    def compute_mask(self, sequence: Tensor, mask: Tensor | None = None) -> None:
+        """The time axis is gone, and the mask with it."""
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return (sequence_shape[0], sequence_shape[-1] * len(self.pools))

@@ -1,58 +1,79 @@
 """The nine-layer RDNN (KSII TIIS, 2022): attention CNN, attention BiLSTM and HPOOL."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
 
 from rumor_keras.models.layers import HybridPooling, MultiConv1D, SequenceAttention, Tensor
+from rumor_keras.pipeline.tweets import EMBEDDING_DIM, VOCABULARY_SIZE
 from rumor_keras.utils.backend import keras
+from rumor_keras.utils.settings import NOT_EMPTY, Count
 
 layers = keras.layers
 
 
-def embed_words(vocabulary_size: int, embedding_dim: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The input, its embeddings, and where it is not padding."""
-    words = keras.Input((None,), dtype="int32", name="words")
-    embedded = layers.Embedding(vocabulary_size, embedding_dim, name="embedding")(words)
-    return words, embedded, keras.ops.not_equal(words, 0)
-
-
-def bilstm(units: int, return_sequences: bool) -> keras.layers.Layer:
-    return layers.Bidirectional(
-        layers.LSTM(units, return_sequences=return_sequences), name="bilstm"
-    )
-
-
-def classify(words: Tensor, features: Tensor, dense_units: int | None, name: str) -> keras.Model:
-    if dense_units:
-        features = layers.Dense(dense_units, activation="relu", name="dense")(features)
-    logits = layers.Dense(2, name="classes")(features)
-    return keras.Model(words, layers.Activation("softmax", name="softmax")(logits), name=name)
-
-
 def build_rdnn(
-    vocabulary_size: int = 5000,
-    embedding_dim: int = 300,
-    filters: int = 128,
-    widths: Sequence[int] = (3, 4, 5),
-    lstm_units: int = 32,
-    dense_units: int = 128,
-    attention_units: int = 64,
-    attend_to: Sequence[str] = ("conv", "bilstm"),
-    pools: Sequence[str] = ("max", "average"),
+    vocabulary_size: Count = VOCABULARY_SIZE,
+    embedding_dim: Count = EMBEDDING_DIM,
+    filters: Count = 128,
+    widths: Annotated[Sequence[Count], NOT_EMPTY] = (3, 4, 5),
+    lstm_units: Count = 32,
+    dense_units: Count = 128,
+    attention_units: Count = 64,
+    attend_to: Sequence[Literal["conv", "bilstm"]] = ("conv", "bilstm"),
+    pools: Annotated[Sequence[Literal["max", "average"]], NOT_EMPTY] = ("max", "average"),
+    embedding_matrix: np.ndarray | None = None,
 ) -> keras.Model:
-    """Build the RDNN. `attend_to` and `pools` leave parts out, for ablations.
+    """Build the RDNN. Train it with `sparse_categorical_crossentropy`.
 
-    Input: `(batch, words)` indices, with zeros on the right; padding never changes a score.
-    Output: `(batch, 2)`, the probabilities of non-rumor and rumor.
+    Args:
+        vocabulary_size: The rows of the embedding. Pass `preprocessor.vocabulary_size`.
+        embedding_dim: The length of a word's vector.
+        filters: The number of convolution filters of each width.
+        widths: The number of words that each kind of filter reads at once.
+        lstm_units: The size of the LSTM in each direction.
+        dense_units: The size of the hidden dense layer.
+        attention_units: The hidden size of both attention layers.
+        attend_to: The layers that are followed by attention. Leave one out for an ablation.
+        pools: The poolings over time that HPOOL joins. Leave one out for an ablation.
+        embedding_matrix: The embedding's starting weights, from `preprocessor.word_vectors()`.
+            Its shape replaces the first two arguments. By default the weights start at random.
+
+    Returns:
+        An uncompiled model. Its input, from `RDNNPreprocessor`, is `(batch, words)` indices with
+        zeros for padding, which never changes a score. Its output is `(batch, 2)`, the
+        probabilities of non-rumor and rumor.
 
     >>> build_rdnn().get_layer("dense").count_params()
     16512
     """
-    words, x, keep = embed_words(vocabulary_size, embedding_dim)
-    x = MultiConv1D(filters, widths, name="conv")(x, keep)
+    words, x, mask = embed_words(vocabulary_size, embedding_dim, embedding_matrix)
+    x = MultiConv1D(filters, widths, name="conv")(x, mask=mask)
     if "conv" in attend_to:
-        x = SequenceAttention(attention_units, name="conv_attention")(x, keep)
-    x = bilstm(lstm_units, return_sequences=True)(x, mask=keep)
+        x = SequenceAttention(attention_units, name="conv_attention")(x, mask=mask)
+    lstm = layers.LSTM(lstm_units, return_sequences=True)
+    x = layers.Bidirectional(lstm, name="bilstm")(x, mask=mask)
     if "bilstm" in attend_to:
-        x = SequenceAttention(attention_units, name="bilstm_attention")(x, keep)
-    x = HybridPooling(pools, name="hpool")(x, keep)
-    return classify(words, x, dense_units, "rdnn")
+        x = SequenceAttention(attention_units, name="bilstm_attention")(x, mask=mask)
+    x = HybridPooling(pools, name="hpool")(x, mask=mask)
+    x = layers.Dense(dense_units, activation="relu", name="dense")(x)
+    x = layers.Dense(2, name="classes")(x)
+    probabilities = layers.Activation("softmax", name="softmax")(x)
+    return keras.Model(words, probabilities, name="rdnn")
+
+
+def embed_words(
+    rows: int, width: int, matrix: np.ndarray | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The model's input, its embeddings, and a mask that is false on padding.
+
+    Each layer is given the mask by name, as Keras's recurrent layers do not always hand it on.
+    """
+    shape = (rows, width) if matrix is None else matrix.shape
+    words = keras.Input((None,), dtype="int32", name="words")
+    embedding = layers.Embedding(*shape, mask_zero=True, name="embedding")
+    embedded = embedding(words)
+    if matrix is not None:
+        embedding.set_weights([matrix])
+    return words, embedded, keras.ops.not_equal(words, 0)

@@ -1,30 +1,45 @@
-"""Encoded events, cut into batches only when a network asks for them."""
+"""Encoded events, and the `tf.data.Dataset` that cuts them into batches."""
 
-import weakref
-from collections.abc import Callable
+import itertools
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from rumor_keras.utils.backend import tf
+from rumor_keras.utils.ragged import offsets_of
 
 Inputs = dict[str, np.ndarray]
+Signature = dict[str, tf.TensorSpec]
 _BATCHES_A_POOL = 32
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`inputs(events)` makes one batch. With `lengths`, like lengths are batched together."""
+    """`inputs(events)` makes one batch. With `lengths`, like lengths can be batched together."""
 
     size: int
     inputs: Callable[[np.ndarray], Inputs]
     lengths: np.ndarray | None = None
 
     def in_order(self, batch_size: int) -> list[np.ndarray]:
+        return _chunks(np.arange(self.size), batch_size)
+
+    def by_length(self, batch_size: int) -> list[np.ndarray]:
         if self.lengths is None:
-            return _chunks(np.arange(self.size), batch_size)
+            return self.in_order(batch_size)
         return _chunks(np.argsort(self.lengths, kind="stable"), batch_size)
+
+    def unpadded(self, batch_size: int) -> list[np.ndarray]:
+        """Batches of equal lengths, in which no event can change the score of another."""
+        if self.lengths is None:
+            return self.in_order(batch_size)
+        order = np.argsort(self.lengths, kind="stable")
+        alike = np.split(order, np.flatnonzero(np.diff(self.lengths[order])) + 1)
+        return [batch for events in alike for batch in _chunks(events, batch_size)]
 
     def shuffled(self, batch_size: int, rng: np.random.Generator) -> list[np.ndarray]:
         order = rng.permutation(self.size)
@@ -54,30 +69,78 @@ def bag_inputs(name: str, rows: sparse.csr_array, shape: tuple[int, ...] = (-1,)
     }
 
 
-def prefetched(
-    batch: Callable[[int], Inputs], count: int, signature: dict[str, tf.TensorSpec]
-) -> tf.data.Dataset:
-    """Batches 0 to `count`, each prepared while the network trains on those before it.
+def unpacked(inputs: dict[str, Any]) -> Any:
+    """A model with one input takes it bare, and a model with several takes them by name."""
+    return inputs if len(inputs) > 1 else next(iter(inputs.values()))
 
-    The caller must keep `batch` alive.
+
+class Feed:
+    """Makes a dataset of `x`, `(x, y)` or `(x, y, sample_weight)` batches.
+
+    Args:
+        examples: The events, or what to use in each epoch in their place.
+        signature: The arrays that `examples` gives.
+        targets: The labels, and then the sample weights, if there are any.
+        arrange: Cuts the events into batches. It is called once an epoch.
     """
-    # TensorFlow 2.20 never lets go of `arrays`, which must therefore hold no corpus or model.
-    weak_batch = weakref.proxy(batch)
 
-    def arrays(number: int) -> list[np.ndarray]:
-        made = weak_batch(number)
-        return [
-            made[name].astype(s.dtype.as_numpy_dtype, copy=False) for name, s in signature.items()
+    def __init__(
+        self,
+        examples: Examples | Iterable[Examples],
+        signature: Signature,
+        targets: tuple[np.ndarray, ...],
+        arrange: Callable[[Examples], list[np.ndarray]],
+    ) -> None:
+        self._epochs = iter(
+            itertools.repeat(examples) if isinstance(examples, Examples) else examples
+        )
+        self._signature = signature
+        self._targets = targets
+        self._arrange = arrange
+
+    def dataset(self, size: int, batch_size: int) -> tf.data.Dataset:
+        """For `size` events. Each batch is made while the network works on the one before."""
+        specs = [
+            *self._signature.values(),
+            *(tf.TensorSpec([None], t.dtype) for t in self._targets),
         ]
 
-    # `Dataset.from_generator` takes several times longer to check a batch than we take to cut it.
-    def tensors(number: tf.Tensor) -> dict[str, tf.Tensor]:
-        found = tf.numpy_function(arrays, [number], [spec.dtype for spec in signature.values()])
-        named = zip(signature, found, strict=True)
-        return {name: tf.ensure_shape(tensor, signature[name].shape) for name, tensor in named}
+        # `Dataset.from_generator` takes several times longer to check a batch than we to make it.
+        @tf.autograph.experimental.do_not_convert
+        def load(events: tf.Tensor) -> Any:
+            found = tf.numpy_function(self._batch, [events], [spec.dtype for spec in specs])
+            tensors = [tf.ensure_shape(t, spec.shape) for t, spec in zip(found, specs, strict=True)]
+            inputs = unpacked(dict(zip(self._signature, tensors, strict=False)))
+            return (inputs, *tensors[len(self._signature) :]) if self._targets else inputs
 
-    options = tf.data.Options()
-    # There is nothing to tune, and the end of a pass can wait seconds for the tuner to wake up.
-    options.autotune.enabled = False
-    untraced = tf.autograph.experimental.do_not_convert(tensors)
-    return tf.data.Dataset.range(count).map(untraced).prefetch(2).with_options(options)
+        @tf.autograph.experimental.do_not_convert
+        def one_epoch(_: tf.Tensor) -> tf.data.Dataset:
+            order, bounds = tf.numpy_function(self._next_epoch, [], [tf.int64, tf.int64])
+            vectors = (tf.ensure_shape(vector, [None]) for vector in (order, bounds))
+            batches = tf.RaggedTensor.from_row_splits(*vectors, validate=False)
+            return tf.data.Dataset.from_tensor_slices(batches)
+
+        options = tf.data.Options()
+        # There is nothing to tune, and the end of an epoch can wait seconds for the tuner.
+        options.autotune.enabled = False
+        count = tf.data.experimental.assert_cardinality(math.ceil(size / batch_size))
+        batches = tf.data.Dataset.range(1).flat_map(one_epoch).apply(count)
+        return batches.map(load).prefetch(2).with_options(options)
+
+    def close(self) -> None:
+        """Free the events. Before 2.22, TensorFlow keeps a dataset's functions for ever."""
+        vars(self).clear()
+
+    def _next_epoch(self) -> tuple[np.ndarray, np.ndarray]:
+        self._examples = next(self._epochs)
+        batches = self._arrange(self._examples)
+        order = np.concatenate([np.zeros(0, np.int64), *batches])
+        return order, offsets_of(list(map(len, batches)))
+
+    def _batch(self, events: np.ndarray) -> list[np.ndarray]:
+        made = self._examples.inputs(events)
+        inputs = (
+            made[name].astype(spec.dtype.as_numpy_dtype, copy=False)
+            for name, spec in self._signature.items()
+        )
+        return [*inputs, *(target[events] for target in self._targets)]

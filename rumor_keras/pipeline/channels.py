@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.text.ngrams import Counts, characters, hash_strings, pair_keys
+from rumor_keras.text.rules import Lemmas
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import cleaned_words, raw_words
 from rumor_keras.utils.ragged import Ragged
@@ -31,19 +32,23 @@ class Channel:
     size: int | None = 500_000
     idf_power: float = 1.0
 
-    def text_counts(self, texts: Texts, language: str) -> Counts:
+    def text_counts(self, texts: Texts, language: str, lemmas: Lemmas = None) -> Counts:
         """One row for each distinct text."""
+        if lemmas is not None and self.unit in ("cleaned words", "word pairs"):
+            return Counts.of(
+                _units(texts, self.unit, language, lemmas), self.smallest, self.largest
+            )
         key = ("counts", self.unit, self.smallest, self.largest, language)
         if key not in texts.derived:
             units = _units(texts, self.unit, language)
             texts.derived[key] = Counts.of(units, self.smallest, self.largest)
         return texts.derived[key]
 
-    def counts(self, corpus: Corpus, language: str) -> Counts:
+    def counts(self, corpus: Corpus, language: str, lemmas: Lemmas = None) -> Counts:
         """One row for each event."""
         corpus = corpus.sources if self.posts == "source" else corpus
         posts = corpus.posts.keep(~corpus.is_source) if self.posts == "replies" else corpus.posts
-        return self.text_counts(corpus.texts, language).pooled(posts)
+        return self.text_counts(corpus.texts, language, lemmas).pooled(posts)
 
     def fit(self, corpus: Corpus, language: str, emphasis: bool = False) -> Tfidf:
         counts = self.counts(corpus, language)
@@ -51,11 +56,11 @@ class Channel:
         return tfidf.emphasising(tfidf.counts(counts), corpus.labels) if emphasis else tfidf
 
 
-def _units(texts: Texts, unit: Unit, language: str) -> Ragged:
+def _units(texts: Texts, unit: Unit, language: str, lemmas: Lemmas = None) -> Ragged:
     if unit == "word pairs":
-        return pair_keys(_units(texts, "cleaned words", language), _PAIR_WINDOW)
+        return pair_keys(_units(texts, "cleaned words", language, lemmas), _PAIR_WINDOW)
     if unit in ("words", "cleaned words"):
-        tokens = raw_words(texts, language) if unit == "words" else cleaned_words(texts)
+        tokens = raw_words(texts, language) if unit == "words" else cleaned_words(texts, (), lemmas)
         hashes = hash_strings(pc.utf8_lower(tokens.words))
         return tokens.codes.with_values(np.take(hashes, tokens.codes.values))
     strings = pc.utf8_lower(texts.strings) if unit == "characters" else texts.strings

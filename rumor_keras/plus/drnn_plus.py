@@ -18,8 +18,8 @@ from rumor_keras.pipeline.grouping import group_posts
 from rumor_keras.plus.learner import PlusConfig, PlusLearner, join_paths
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.training.learner import Schedule
-from rumor_keras.training.network import Count, Fraction
 from rumor_keras.utils.backend import keras
+from rumor_keras.utils.settings import Count, Fraction
 
 layers = keras.layers
 _REPLY_WORDS = Channel("replies", "words", min_documents=3, size=30_000, idf_power=0.5)
@@ -95,19 +95,21 @@ class DRNNPlus(PlusLearner[DRNNPlusConfig]):
         source, replies = (len(self._tfidfs[name]) for name in self._bags)
         return build_drnn_plus(source, replies, len(self.linear), self.config)
 
-    def descend(self, train: Corpus, validation: Corpus, schedule: Schedule) -> None:
+    def train(
+        self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
+    ) -> None:
         """First set the embeddings: the main directions of the training events' TF-IDF (LSA)."""
         from sklearn.utils.extmath import randomized_svd
 
         for name, channel in self._bags.items():
             events = self._tfidfs[name].transform(channel.counts(train, self.language))
-            bag = self.model.get_layer(f"{name}_embedding")
+            bag = network.get_layer(f"{name}_embedding")
             table = np.zeros(bag.embeddings.shape, np.float32)
             if events.nnz:
                 *_, axes = randomized_svd(events, bag.output_dim, n_iter=2, random_state=self.seed)
                 table[:, : len(axes)] = axes.T * _EMBEDDING_GAIN
             bag.set_weights([table])
-        super().descend(train, validation, schedule)
+        super().train(network, train, validation, schedule)
 
     def examples(self, corpus: Corpus) -> Examples:
         groups, posts = self.config.groups, corpus.posts.lengths

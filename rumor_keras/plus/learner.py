@@ -3,10 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
-from msgspec import Meta
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.models.layers import EmbeddingBag, Tensor, bag_input
@@ -14,9 +13,12 @@ from rumor_keras.pipeline.batches import Inputs, bag_inputs
 from rumor_keras.pipeline.channels import Channel
 from rumor_keras.plus.calibration import fit_calibration
 from rumor_keras.plus.linear_path import LinearFeatures
+from rumor_keras.text.tokenizers import lemmas_of
+from rumor_keras.training.fitting import TrainingConfig
 from rumor_keras.training.learner import Schedule, TrainingData
-from rumor_keras.training.network import Count, Fraction, NetworkLearner, TrainingConfig
+from rumor_keras.training.network import NetworkLearner
 from rumor_keras.utils.backend import keras
+from rumor_keras.utils.settings import Count, Fraction, Rate
 
 # What a deep logit and a linear margin are each worth in log-odds, until validation says otherwise.
 _PRIORS = {"both": (0.1, 4.5), "linear": (0.0, 5.0), "deep": (1.0, 0.0)}
@@ -36,7 +38,7 @@ class PlusConfig(TrainingConfig):
     embedding_dim: Count = 64
     rnn_units: Count = 32
     dropout: Fraction = 0.5
-    learning_rate: Annotated[float, Meta(gt=0)] = 0.002
+    learning_rate: Rate = 0.002
     averaging: Fraction = 0.6
     patience: Count = 2
     max_epochs: Count = 20
@@ -59,7 +61,7 @@ def join_paths(
 
 
 class PlusLearner(NetworkLearner[Config]):
-    """`examples` and `graph` are the deep path's; `model` holds both paths."""
+    """`examples` and `forward` are the deep path's; `model` holds both paths."""
 
     linear: LinearFeatures
 
@@ -86,9 +88,10 @@ class PlusLearner(NetworkLearner[Config]):
     @abstractmethod
     def restore_deep(self, state: dict[str, Any]) -> None: ...
 
-    def trained_span(self) -> tuple[Any, Any]:
+    def trained_part(self) -> keras.Model:
         inputs = {k: v for k, v in self.model.input.items() if not k.startswith("linear_")}
-        return inputs, self.model.get_layer("deep_logit").output
+        logit = self.model.get_layer("deep_logit").output
+        return keras.Model(inputs, keras.layers.Activation("sigmoid")(logit))
 
     def class_weights(self, labels: np.ndarray) -> np.ndarray:
         return len(labels) / (2 * np.bincount(labels))
@@ -103,9 +106,10 @@ class PlusLearner(NetworkLearner[Config]):
         # The linear path has no stopping point to find, so it ends up learning from every event.
         self.linear = replace(self._linear_features(data.corpus), familiar=trial.familiar)
         weights = self.linear.fit_weights(self.views(data.corpus), self.seed)
+        self.linear = replace(self.linear, lemmas=lemmas_of(data.corpus.sources))
         super().fit(data, schedule)
 
-        scores = np.column_stack([self.run(self.examples(validation)), margins])
+        scores = np.column_stack([super().log_odds(validation), margins])
         kernel, offset = fit_calibration(scores, validation.labels, _PRIORS[self.config.paths])
         self.model.get_layer("linear_margin").set_weights([weights[:, None]])
         self.model.get_layer("calibration").set_weights([kernel[:, None], np.array([offset])])

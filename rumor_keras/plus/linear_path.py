@@ -14,6 +14,7 @@ from scipy import sparse
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.pipeline.channels import Channel
+from rumor_keras.text.rules import Lemmas
 from rumor_keras.text.tfidf import Tfidf
 
 # Each SVM's penalty, and a gain that brings its margins to the sharp one's scale.
@@ -31,6 +32,7 @@ class LinearFeatures:
     language: str
     tfidfs: Sequence[Tfidf]
     familiar: float = 0.0
+    lemmas: Lemmas = None
 
     @classmethod
     def fit(
@@ -45,7 +47,7 @@ class LinearFeatures:
         """Each event's TF-IDF with a 1 for the bias, and its familiarity from 0 to 1."""
         blocks, familiarity = [], np.zeros(len(corpus), np.float32)
         for (channel, length), tfidf in zip(self.channels.items(), self.tfidfs, strict=True):
-            counts = channel.counts(corpus, self.language)
+            counts = channel.counts(corpus, self.language, self.lemmas)
             known = tfidf.counts(counts)
             blocks.append(tfidf.weigh(known) * length)
             if channel.unit == "word pairs":
@@ -82,10 +84,10 @@ class LinearFeatures:
             {"channel": vars(channel), "length": length, "tfidf": tfidf.to_json()}
             for (channel, length), tfidf in zip(self.channels.items(), self.tfidfs, strict=True)
         ]
-        return {"blocks": blocks, "familiar": self.familiar}
+        return {"blocks": blocks, "familiar": self.familiar, "lemmas": self.lemmas}
 
     @classmethod
     def from_json(cls, state: dict[str, Any], language: str) -> Self:
         channels = {Channel(**block["channel"]): block["length"] for block in state["blocks"]}
         tfidfs = [Tfidf.from_json(block["tfidf"]) for block in state["blocks"]]
-        return cls(channels, language, tfidfs, state["familiar"])
+        return cls(channels, language, tfidfs, state["familiar"], state.get("lemmas"))

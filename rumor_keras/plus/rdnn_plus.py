@@ -18,16 +18,15 @@ from rumor_keras.models.layers import (
     SequenceAttention,
     bag_input,
 )
-from rumor_keras.models.rdnn import bilstm
 from rumor_keras.pipeline.batches import Examples, Inputs, bag_inputs
 from rumor_keras.plus.learner import PlusConfig, PlusLearner, join_paths
 from rumor_keras.text.ngrams import Counts
 from rumor_keras.text.subwords import subword_counts
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import raw_words
-from rumor_keras.training.network import Count, Fraction
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.ragged import Ragged
+from rumor_keras.utils.settings import Count, Fraction
 
 layers = keras.layers
 
@@ -55,7 +54,8 @@ def build_rdnn_plus(subword_size: int, linear_size: int, config: RDNNPlusConfig)
     x = layers.Dropout(config.dropout, name="dropout")(x)
     x = MultiConv1D(config.filters, (1, 2, 3), name="conv")(x, keep)
     x = SequenceAttention(config.rnn_units, name="conv_attention")(x, keep)
-    x = bilstm(config.rnn_units, return_sequences=True)(x, mask=keep)
+    lstm = layers.LSTM(config.rnn_units, return_sequences=True)
+    x = layers.Bidirectional(lstm, name="bilstm")(x, mask=keep)
     x = SequenceAttention(config.rnn_units, name="bilstm_attention")(x, keep)
     x = HybridPooling(name="hpool")(x, keep)
     return join_paths(subwords | {"words": words, "keep": keep}, x, linear_size, "rdnn_plus")

@@ -13,6 +13,11 @@ from rumor_keras.runs.outcome import Outcome
 
 FOUR_METRICS = {"Accuracy": "accuracy", "Precision": "precision", "Recall": "recall", "F1": "f1"}
 AS_PRINTED, OURS, BASELINES = "As the paper describes them", "Ours, not the paper's", "Baselines"
+YOURS = "Your own models"
+OWN_ROWS_NOTE = (
+    "Your own models are tested on the same events, with the same seeds, as the rows that they are "
+    "compared with. A difference whose interval includes 0 may be luck."
+)
 UNFILTERED = "This corpus has no follower counts for replies, so the paper's filter is not applied."
 FOLLOWER_NOTE = (
     "The source post always stays, so every row scores the same events. The random control keeps, "

@@ -1,11 +1,11 @@
 """What an experiment script works with: a corpus, its runs, and a place for the output."""
 
 import importlib.util
-import inspect
 import platform
 import re
 import runpy
 import shlex
+import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -28,6 +28,7 @@ from rumor_keras.runs.runner import Runner
 from rumor_keras.text.vector_files import FITTED, locate
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import library_versions
+from rumor_keras.utils.settings import values_of
 
 if TYPE_CHECKING:
     from rumor_keras.tables.options import TableOptions
@@ -61,11 +62,23 @@ class Options:
 
 @dataclass
 class Lab:
+    """What an experiment works with. `lab.experiment` has an example.
+
+    Args:
+        corpus: The events that the experiment runs on.
+        need: The corpus of the paper that `corpus` stands for.
+        options: The options of the command.
+        runner: Carries out runs, and stores their results.
+        used: The runs so far, with their results.
+        own_rows: The user's own models, by the name of their row, from `lab.add_rows`.
+    """
+
     corpus: Corpus
     need: Need
     options: Options
     runner: Runner
     used: list[tuple[Run, Result]] = field(default_factory=list)
+    own_rows: Mapping[str, Run] = field(default_factory=dict)
 
     @property
     def threads(self) -> bool:
@@ -88,6 +101,18 @@ class Lab:
         results = self.runner.results(self.corpus, runs)
         self.used += zip(runs, results, strict=True)
         return {key: Outcome(results[place :: len(grid)]) for place, key in enumerate(grid)}
+
+    def run_own_rows(self, rows: Mapping[str, Run]) -> dict[str, Outcome]:
+        """Carry out each of `own_rows` on the events of its model's row among `rows`."""
+        grid, unset = {}, values_of(Run(""))
+        for name, own in self.own_rows.items():
+            require_choice(f"model for the row {name!r}:", own.model, rows)
+            row = rows[own.model]
+            given = {k: v for k, v in values_of(own).items() if v != unset[k]}
+            grid[name] = run = replace(row, **given | {"settings": row.settings | own.settings})
+            if (run.split, run.test_share) != (row.split, row.test_share):
+                raise InputError(f"{name}: a row shares its table's split; leave the split out")
+        return self.run(grid)
 
     def provenance(self, target: str) -> Provenance:
         def split(run: Run) -> str:
@@ -113,14 +138,16 @@ class Experiment:
 
     make: Callable[[Lab], Output]
     needs: Sequence[Need]
+    script: Path
+    own_rows: Mapping[str, Run] = field(default_factory=dict)
 
     @property
     def target(self) -> str:
-        return _target_name(Path(inspect.getfile(self.make)))
+        return _target_name(self.script)
 
     def reproduce(self, options: Options, runner: Runner, choose: Choice = Need.choose) -> None:
         for corpus, need in self._corpora(options, choose):
-            lab = Lab(corpus, need, options, runner)
+            lab = Lab(corpus, need, options, runner, own_rows=self.own_rows)
             output = self.make(lab)
             output.notes = [*output.notes, *([METHOD] if lab.used else [])]
             if is_sample(corpus.name):
@@ -165,9 +192,12 @@ def find_experiment(target: str) -> Experiment:
     """By target name, or by the path of a script."""
     if not (target.endswith(".py") and Path(target).is_file()):
         require_choice("target", target, [*scripts(), "all"])
-    found = runpy.run_path(str(scripts().get(target, target))).values()
+    script = scripts().get(target, Path(target)).resolve()
+    if target not in scripts() and str(script.parent) not in sys.path:
+        sys.path.insert(0, str(script.parent))  # as `python script.py` does, for its own imports
+    found = runpy.run_path(str(script)).values()
     if (match := next((value for value in found if isinstance(value, Experiment)), None)) is None:
-        raise InputError(f"{target}: has no function marked with @experiment")
+        raise InputError(f"{target}: has no function marked with @experiment, and no add_rows")
     return match
 
 

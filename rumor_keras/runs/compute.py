@@ -2,12 +2,13 @@
 
 import importlib
 import time
-from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
+from rumor_keras.detector.holdout import fit_folds
 from rumor_keras.evaluation.duplicates import story_groups
 from rumor_keras.evaluation.splits import make_folds
 from rumor_keras.pipeline import filters
@@ -20,17 +21,14 @@ def compute(corpus: Corpus, run: Run) -> Result:
     corpus = _visible(corpus, run)
     folds = make_folds(corpus, run.split, run.seed, run.test_share)
     probabilities, histories, notes = [], [], []
-    for fold in folds:
-        detector = _detector(corpus, run)
-        fit_started = time.perf_counter()
-        detector.fit(corpus.take(fold.known), held_out=fold.held_out)
-        learner = detector.fitted.learner
-        notes.append(learner.notes | {"fit_seconds": time.perf_counter() - fit_started})
+    for fold in fit_folds(partial(_detector, corpus, run), corpus, folds, run.test_hours):
+        learner = fold.detector.fitted.learner
+        notes.append(learner.notes | {"fit_seconds": fold.fit_seconds})
         histories.append(learner.history)
-        probabilities += detector.predict(corpus.take(fold.test), run.test_hours).tolist()
+        probabilities += fold.probabilities.tolist()
     tested = np.concatenate([fold.test for fold in folds])
     return Result(
-        run=asdict(run),
+        run=run.as_json(),
         corpus=corpus.name,
         event_ids=corpus.ids[tested].tolist(),
         units=story_groups(corpus)[tested].tolist(),
@@ -54,7 +52,7 @@ def _visible(corpus: Corpus, run: Run) -> Corpus:
 
 
 def _detector(corpus: Corpus, run: Run) -> Detector:
-    arguments = {"seed": run.seed, "min_epochs": run.min_epochs, **run.settings}
+    arguments = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build, **run.settings}
     if run.leak:
         # By name, so that the DRNN's code does not enter the key of every other model's runs.
         leak = importlib.import_module("rumor_keras.runs.leak")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.detector.registry import model_info
 from rumor_keras.evaluation.splits import possible_splits
 from rumor_keras.pipeline.filters import Interval, has_reply_followers, require_reply_followers
 from rumor_keras.runs.run import Run
@@ -16,12 +15,6 @@ WEIBO_INTERVALS = (Interval(0, 100), Interval(100, 300), Interval(200, 500), Int
 TWITTER_INTERVALS = (Interval(0, 80), Interval(80, 250), Interval(250, 700), Interval(700))
 ALL_DATA = "all data"
 CONTROL = "random control"
-# Naming a default would make a second run of the same thing.
-_TWEET_DEFAULTS: dict[str, Any] = {
-    "vectors": "fasttext",
-    "learning_rate": 0.001,
-    "widths": (3, 4, 5),
-}
 
 
 def if_followers_known(corpus: Corpus, interval: Interval) -> Interval | None:
@@ -44,7 +37,6 @@ def follower_grid(
 
 def tweet_run(corpus: Corpus, model: str, **settings: Any) -> Run:
     """Source posts alone, on a corpus's published split or else the RDNN paper's 70/30."""
-    settings = {k: v for k, v in settings.items() if _TWEET_DEFAULTS.get(k) != v}
     split = "published" if "published" in possible_splits(corpus) else "random"
     return Run(model, settings, split=split, test_share=0.3, sources_only=True)
 
@@ -70,13 +62,11 @@ def in_working_order(runs: Mapping[str, Run]) -> dict[str, Run]:
     fitted = set()
 
     def turn(run: Run) -> int:
-        settings = _TWEET_DEFAULTS | run.settings
-        if "architecture" not in model_info(run.model).options or settings["vectors"] != "fasttext":
+        if run.settings.get("vectors") != "fasttext":
             return 1
-        fit = (run.seed, run.split, run.test_share, tuple(settings.get("skip_rules", ())))
+        fit = (run.seed, run.split, run.test_share, tuple(run.settings.get("skip_rules", ())))
         reuses = fit in fitted
         fitted.add(fit)
         return 2 if reuses else 0
 
-    turns = {key: turn(run) for key, run in runs.items()}
-    return {key: runs[key] for key in sorted(runs, key=turns.__getitem__)}
+    return dict(sorted(runs.items(), key=lambda item: turn(item[1])))

@@ -10,21 +10,19 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
-from rumor_keras.detector.registry import model_info
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.text.tokenizers import raw_words
+from rumor_keras.pipeline.threads import DRNNPreprocessor
 from rumor_keras.text.vocabulary import Vocabulary
-from rumor_keras.training.drnn_learner import DRNNLearner
 from rumor_keras.training.learner import Learner
+from rumor_keras.utils.settings import values_of
 
 
-class _LeakingLearner(DRNNLearner):
+class _LeakingPreprocessor(DRNNPreprocessor):
     whole: Corpus
 
-    def adapt(self, train: Corpus) -> None:
+    def _learn(self, train: Corpus) -> None:
         by_class = self.whole.take(np.argsort(-self.whole.labels, kind="stable"))
-        tokens = raw_words(by_class.texts, self.language)
-        self.vocabulary = Vocabulary.by_first_appearance(tokens, by_class.text_ids)
+        self._vocabulary = Vocabulary.by_first_appearance(self._words(by_class), by_class.text_ids)
 
     def state(self) -> dict[str, Any]:
         raise InputError("a model with the leaking dictionary cannot be saved")
@@ -37,6 +35,7 @@ class LeakingDetector(Detector):
 
     def _new_learner(self, name: str, language: str) -> Learner:
         require_choice("model for the leak", name, ("dsrnn", "dgru", "dlstm"))
-        learner = _LeakingLearner(model_info(name).options | self.settings, language, self.seed)
-        learner.whole = self.whole
+        learner: Any = super()._new_learner(name, language)
+        learner.preprocessor = _LeakingPreprocessor(**values_of(learner.preprocessor.settings))
+        learner.preprocessor.whole = self.whole
         return learner

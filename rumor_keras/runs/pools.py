@@ -15,7 +15,7 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
-from rumor_keras.runs.worker import start_local_worker, work
+from rumor_keras.runs.worker import Parcel, start_local_worker, work
 from rumor_keras.utils.storage import write_columns
 
 # A worker's peak under the hungriest models, rounded up.
@@ -64,7 +64,9 @@ class LocalPool:
         if not shared.exists():
             write_columns(shared, corpus.to_columns())
         submit, threads = self._executors[jobs].submit, max(1, usable_cores() // jobs)
-        keys = {submit(work, shared, run, key, threads): key for key, run in runs.items()}
+        keys = {
+            submit(work, shared, Parcel.of(run, corpus), threads): key for key, run in runs.items()
+        }
         try:
             for future in as_completed(keys):
                 yield keys[future], future.result()
@@ -113,7 +115,7 @@ class ClusterPool:
             )
         shared = distributed.futures_of(self._shared[corpus.digest])[0]
         keys = {
-            self._client.submit(work, shared, run, key, 1, key=f"run-{key}"): key
+            self._client.submit(work, shared, Parcel.of(run, corpus), 1, key=f"run-{key}"): key
             for key, run in runs.items()
         }
         try:

@@ -1,40 +1,55 @@
 """One run: a pure function of a corpus, these settings and a seed."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.registry import model_info
+from rumor_keras.evaluation.splits import TEST_SHARE
 from rumor_keras.pipeline.filters import Interval
-from rumor_keras.text.tokenizers import TEXT_LIBRARIES
+from rumor_keras.text.libraries import TEXT_LIBRARIES
 from rumor_keras.utils.fingerprint import code_digest
+from rumor_keras.utils.own_code import function_digest, function_name
+from rumor_keras.utils.settings import as_json, values_of
 from rumor_keras.utils.storage import digest
 
 LIBRARIES = ("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "gensim", *TEXT_LIBRARIES)
-# The corpus enters the key by its content, so the code that reads files need not.
-_NOT_COMPUTING = ("datasets", "tables", "detector.folder", "detector.explanation")
+# The corpus enters the key by its content, and the model by its own line of the registry.
+_NOT_COMPUTING = (
+    *("datasets", "tables", "evaluation.audit"),
+    *("detector.folder", "detector.explanation", "detector.registry"),
+)
 
 
 @dataclass(frozen=True)
 class Run:
-    """
+    """One model, trained and tested on a corpus: a row of a table.
+
     Args:
-        model: A name from the registry.
-        settings: Fields of that model's config.
-        split, test_share: How the test events are chosen.
+        model: A model name.
+        settings: That model's settings, as `Detector` takes them.
+        split: How the test events are chosen. See `make_folds`.
+        test_share: The share of the events that is tested.
         hours: Keep only the replies from this long after the source post.
         test_hours: The same, for the test events alone.
         followers: Keep only the replies from users in this interval.
         control: Keep as many replies as `followers` would, but at random.
         sources_only: Drop every reply.
         leak: Use the dictionary that leaks labels (the printed DRNNs only).
+        seed: Decides the split and the training. `Lab.run` sets it.
+        min_epochs: Do not stop before this many. `Lab.run` sets it.
+        build: Your own function from the preprocessor to a network, as `Detector` takes it.
+
+    >>> print(Run("dlstm", {"rnn_units": 64}, hours=4))
+    dlstm, rnn_units=64, first 4 h, seed 0
     """
 
     model: str
     settings: dict[str, Any] = field(default_factory=dict)
     split: str = "random"
-    test_share: float = 0.2
+    test_share: float = TEST_SHARE
     hours: float | None = None
     test_hours: float | None = None
     followers: Interval | None = None
@@ -43,20 +58,39 @@ class Run:
     leak: bool = False
     seed: int = 0
     min_epochs: int = 0
+    build: Callable[[Any], Any] | None = None
 
     def key(self, corpus: Corpus) -> str:
         """Changes with the corpus, the settings, and the code that this model runs."""
-        modules = ("rumor_keras.runs.compute", model_info(self.model).module)
-        leak = ("rumor_keras.runs.leak",) if self.leak else ()
-        code = code_digest(*modules, *leak, libraries=LIBRARIES, ignore=_NOT_COMPUTING)
+        info = model_info(self.model)
+        modules = (
+            "rumor_keras.runs.compute",
+            *info.modules,
+            *["rumor_keras.runs.leak"] * self.leak,
+        )
+        code = code_digest(*modules, libraries=LIBRARIES, ignore=_NOT_COMPUTING)
+        own_code = self.own_code and function_digest(self.own_code, with_data=True)
         vectors = Path(self.settings.get("vectors", "")).expanduser()
         stamp = (vectors.stat().st_size, vectors.stat().st_mtime_ns) if vectors.is_file() else None
-        return digest(corpus.digest, asdict(self), stamp, code)
+        entry = (info.learner, info.builder, info.options)
+        return digest(corpus.digest, self.as_json() | {"build": own_code}, entry, stamp, code)
+
+    @property
+    def own_code(self) -> tuple[Any, ...]:
+        """The build function, and the classes of an optimizer object and its schedule."""
+        optimizer = self.settings.get("optimizer")
+        objects = (optimizer, getattr(optimizer, "_learning_rate", None))
+        classes = (type(each) for each in objects if hasattr(each, "get_config"))
+        return tuple(filter(None, (self.build, *classes)))
+
+    def as_json(self) -> dict[str, Any]:
+        return as_json(values_of(self) | {"build": self.build and function_name(self.build)})
 
     def __str__(self) -> str:
         parts = [
             self.model,
-            *(f"{name}={value}" for name, value in self.settings.items()),
+            self.build and f"built by {function_name(self.build)}",
+            *(f"{name}={getattr(value, 'name', value)}" for name, value in self.settings.items()),
             self.split != "random" and f"{self.split} split",
             self.hours is not None and f"first {self.hours:g} h",
             self.test_hours is not None and f"tested at {self.test_hours:g} h",

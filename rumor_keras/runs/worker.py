@@ -1,6 +1,7 @@
 """What runs inside a worker process, on this machine or in a cluster."""
 
 import gc
+import importlib
 import multiprocessing
 import os
 import random
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from unittest import mock
+from typing import NamedTuple, Self
 
 from threadpoolctl import threadpool_limits
 
@@ -21,10 +22,28 @@ from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
 from rumor_keras.utils.console import stderr
 from rumor_keras.utils.folders import cache_home
+from rumor_keras.utils.own_code import pack, unpacked
 from rumor_keras.utils.storage import read_columns
 
 # Keras's seeds and layer names belong to the process, and a Dask worker may have many threads.
 _ONE_RUN_AT_A_TIME = threading.Lock()
+
+
+class Parcel(NamedTuple):
+    """A run on its way to a worker, which opens it only once TensorFlow's threads are set."""
+
+    packed_run: bytes
+    has_own_code: bool
+    package_key: str  # the run's key without the user's own code, which travels with it
+
+    @classmethod
+    def of(cls, run: Run, corpus: Corpus) -> Self:
+        return cls(pack(run, run.own_code), bool(run.own_code), _package_key(run, corpus))
+
+
+def _package_key(run: Run, corpus: Corpus) -> str:
+    settings = {name: value for name, value in run.settings.items() if name != "optimizer"}
+    return replace(run, build=None, settings=settings).key(corpus)
 
 
 def start_local_worker() -> None:
@@ -38,7 +57,7 @@ def start_local_worker() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def work(shared: Corpus | Path, run: Run, key: str, threads: int) -> Result:
+def work(shared: Corpus | Path, parcel: Parcel, threads: int) -> Result:
     with _ONE_RUN_AT_A_TIME:
         stderr.quiet = True
         # Threads share out whole operations. Splitting one would make its rounding, and so the
@@ -47,13 +66,15 @@ def work(shared: Corpus | Path, run: Run, key: str, threads: int) -> Result:
         os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(threads))
         from rumor_keras.runs.compute import compute
 
+        if parcel.has_own_code:  # its own `import keras` would not be a quiet one
+            importlib.import_module("rumor_keras.utils.backend")
         corpus = _local(shared)
-        if run.key(corpus) != key:
-            raise InputError(
-                "a worker has other code, library versions or vector files than this machine; "
-                "install the same rumor-keras and requirements on it"
-            )
-        with threadpool_limits(1), _own_seed_stream():
+        with unpacked(parcel.packed_run) as run, threadpool_limits(1), _own_seed_stream():
+            if _package_key(run, corpus) != parcel.package_key:
+                raise InputError(
+                    "a worker has other code, library versions or vector files than this machine; "
+                    "install the same rumor-keras and requirements on it"
+                )
             result = compute(corpus, run)
         gc.collect()  # a model and its traced graphs refer to each other
         return result
@@ -67,8 +88,12 @@ def _own_seed_stream() -> Iterator[None]:
     first weights. So for the length of a run, `seed` and `randint` get a generator of their own.
     """
     own = random.Random()
-    with mock.patch.multiple(random, seed=own.seed, randint=own.randint):
+    shared = random.seed, random.randint
+    random.seed, random.randint = own.seed, own.randint
+    try:
         yield
+    finally:
+        random.seed, random.randint = shared
 
 
 @lru_cache(maxsize=1)

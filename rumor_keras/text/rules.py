@@ -2,12 +2,16 @@
 
 import html
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 import regex
 
 from rumor_keras.errors import require_choice
+from rumor_keras.text.lemmas import lemma
+
+# A model's own table of lemmas, or None for those of the installed simplemma.
+Lemmas = Mapping[str, str] | None
 
 # Function words only. scikit-learn's list would drop "fire", "found" and "empty".
 STOP_WORDS = frozenset(
@@ -70,8 +74,13 @@ def drop_punctuation(text: str) -> str:
     return _NOT_A_WORD.sub(" ", _INVISIBLE.sub("", text))
 
 
-def lemmatize(text: str) -> str:
-    return _WORD.sub(lambda word: _lemma(word[0]), text)
+def lemmatize(text: str, lemmas: Lemmas = None) -> str:
+    def replace(match: regex.Match[str]) -> str:
+        if (word := match[0]) in STOP_WORDS:
+            return word
+        return lemma(word) if lemmas is None else lemmas.get(word, word)
+
+    return _WORD.sub(replace, text)
 
 
 def drop_stop_words(text: str) -> str:
@@ -98,35 +107,37 @@ RULES: dict[str, Callable[[str], str]] = {
 }
 
 
-def clean(text: str, skip: Collection[str] = ()) -> str:
-    """Apply the nine rules, less those named in `skip`.
+def stages(text: str, skip: Collection[str] = (), lemmas: Lemmas = None) -> dict[str, str]:
+    """The text after decoding and after each rule that is not named in `skip`."""
+    for name in skip:
+        require_choice("rule", name, RULES)
+    after = {"decode": (text := decode(text))}
+    for name, rule in (RULES | {"lemmatize": partial(lemmatize, lemmas=lemmas)}).items():
+        if name not in skip:
+            after[name] = text = rule(text)
+    return after
+
+
+def clean(text: str, skip: Collection[str] = (), lemmas: Lemmas = None) -> str:
+    """Apply the nine rules.
+
+    Args:
+        text: One post.
+        skip: The names of rules to leave out.
+        lemmas: A table from words to their lemmas. By default simplemma gives them.
 
     >>> clean("RT @ndma: Schools aren't closed!! #Gaja https://t.co/x")
     'user school close gaja url'
     """
-    for name in skip:
-        require_choice("rule", name, RULES)
-    text = decode(text)
-    for name, rule in RULES.items():
-        if name not in skip:
-            text = rule(text)
-    return text
+    return stages(text, skip, lemmas).popitem()[1]
 
 
-def clean_runs(runs: Sequence[str], skip: Collection[str] = ()) -> list[list[str]]:
+def clean_runs(
+    runs: Sequence[str], skip: Collection[str] = (), lemmas: Lemmas = None
+) -> list[list[str]]:
     """The words that `clean` leaves of each run of characters between ASCII white space.
 
     No rule looks across white space, so one pass of each serves all the runs.
     """
-    joined = clean(f" {_BETWEEN_RUNS} ".join(runs), [*skip, "fold_white_space"])
+    joined = clean(f" {_BETWEEN_RUNS} ".join(runs), [*skip, "fold_white_space"], lemmas)
     return [run.split() for run in joined.split(_BETWEEN_RUNS)][: len(runs)]
-
-
-@lru_cache(maxsize=2**16)
-def _lemma(word: str) -> str:
-    if not (word.isascii() and word.isalpha()) or word in STOP_WORDS:
-        return word
-    import simplemma
-
-    lemma = simplemma.lemmatize(word, lang="en")
-    return lemma.lower() if word.islower() else lemma

@@ -1,13 +1,15 @@
 """The ways to cut a corpus's texts into words. Each runs once on each distinct text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 import pyarrow as pa
 
 from rumor_keras.corpus import Corpus, Texts
-from rumor_keras.text.rules import URL, clean_runs, decode
+from rumor_keras.text.lemmas import lemma_table
+from rumor_keras.text.libraries import TEXT_LIBRARIES
+from rumor_keras.text.rules import STOP_WORDS, URL, Lemmas, clean_runs, decode
 from rumor_keras.text.segmentation import segment
 from rumor_keras.text.tokens import Tokens
 from rumor_keras.utils.fingerprint import code_digest
@@ -15,7 +17,6 @@ from rumor_keras.utils.ragged import Ragged
 from rumor_keras.utils.storage import cached_columns, digest
 
 LANGUAGES = ("zh", "en")
-TEXT_LIBRARIES = ("jieba", "rjieba", "nltk", "regex", "simplemma")
 HAN = re.compile("[\u4e00-\u9fff]")
 _LATIN_WORD = re.compile("[a-zA-Z]+")
 
@@ -31,9 +32,26 @@ def raw_words(texts: Texts, language: str) -> Tokens:
     return _once(texts, ("raw", language), segment if language == "zh" else _tweet_tokens)
 
 
-def cleaned_words(texts: Texts, skip_rules: Sequence[str] = ()) -> Tokens:
+def cleaned_words(texts: Texts, skip_rules: Collection[str] = (), lemmas: Lemmas = None) -> Tokens:
     """The words that the nine rules leave, with any Chinese segmented."""
-    return _once(texts, ("clean", *sorted(skip_rules)), partial(_cleaned, skip=skip_rules))
+    key = ("clean", *sorted(skip_rules))
+    if lemmas is None:
+        return _once(texts, key, partial(_cleaned, skip=skip_rules))
+    # Each model has its own lemmas, so only the words for the last one are kept.
+    last_lemmas, tokens = texts.derived.get((*key, "own lemmas"), (None, None))
+    if last_lemmas is not lemmas:
+        tokens = _cleaned(texts.strings, skip_rules, lemmas)
+        texts.derived[*key, "own lemmas"] = lemmas, tokens
+    return tokens
+
+
+def lemmas_of(train: Corpus, skip_rules: Sequence[str] = ()) -> dict[str, str]:
+    """The lemmas that a model of these posts needs: of their words, in any form."""
+    if "lemmatize" in skip_rules:
+        return {}
+    tokens = cleaned_words(train.texts, {*skip_rules, "lemmatize", "drop_stop_words"})
+    used = tokens.words.filter(tokens.counts(train.text_ids) > 0).to_pylist()
+    return lemma_table([*used, *STOP_WORDS])
 
 
 def _tweet_tokens(strings: pa.Array) -> Tokens:
@@ -52,9 +70,9 @@ def _tweet_tokens(strings: pa.Array) -> Tokens:
     return Tokens.from_white_space(strings).rewrite(cut)
 
 
-def _cleaned(strings: pa.Array, skip: Sequence[str]) -> Tokens:
+def _cleaned(strings: pa.Array, skip: Collection[str], lemmas: Lemmas = None) -> Tokens:
     runs = Tokens.from_white_space(strings)
-    tokens = runs.substitute(clean_runs(runs.words.to_pylist(), skip))
+    tokens = runs.substitute(clean_runs(runs.words.to_pylist(), skip, lemmas))
     chinese = [word for word in tokens.words.to_pylist() if HAN.search(word)]
     if not chinese:
         return tokens

@@ -27,17 +27,17 @@ class Vectors(NamedTuple):
 def word_vectors(
     source: str,
     vocabulary: Vocabulary,
-    tokens: Tokens,
-    text_ids: np.ndarray,
+    sentences: Tokens | None,
     dimensions: int,
     seed: int,
 ) -> Vectors:
-    """One row for each index. A pre-trained file brings its own `dimensions`."""
+    """One row for each index, fitted on `sentences` or read from a file with its own width."""
     words = vocabulary.words.to_pylist()
     if not words:
         raise InputError("the nine rules leave no word of the training posts; try rdnn-plus")
     if source in FITTED:
-        sentences = Tokens(tokens.words, tokens.codes.take(text_ids))
+        if sentences is None:
+            raise InputError(f"{source} vectors are fitted on the training posts; call adapt again")
         found = dict(
             zip(words, _fitted(source, vocabulary, sentences, dimensions, seed), strict=True)
         )

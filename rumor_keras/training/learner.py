@@ -1,14 +1,14 @@
 """What every model can do, whether a network or not."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-import msgspec
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.errors import InputError, require_choice
+from rumor_keras.utils.settings import checked
 
 Config = TypeVar("Config")
 History = dict[str, list[float]]
@@ -25,6 +25,7 @@ class Schedule:
 
     epochs: int | None = None
     min_epochs: int = 0
+    callbacks: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
@@ -41,16 +42,11 @@ class TrainingData:
 
 
 class Learner(ABC, Generic[Config]):
-    config_class: ClassVar[type] = NoSettings
+    config_class: type = NoSettings
     reads_replies: ClassVar[bool] = True
 
     def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
-        for name in options:
-            require_choice("setting", name, [field.name for field in fields(self.config_class)])
-        try:
-            self.config: Config = msgspec.convert(options, self.config_class)
-        except msgspec.ValidationError as error:
-            raise InputError(f"bad setting: {error}") from None
+        self.config: Config = checked(options, self.config_class)
         self.language = language
         self.seed = seed
         self.history: History = {}

@@ -1,25 +1,28 @@
 """Networks that read the DRNN's groups as TF-IDF or doc2vec vectors: its paper's rivals."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.models.drnn import build_drnn
-from rumor_keras.models.layers import EmbeddingBag, bag_input
+from rumor_keras.models.stream_rivals import build_ci, build_gru2
 from rumor_keras.pipeline.batches import Examples, Inputs, bag_inputs, step_rows
 from rumor_keras.pipeline.channels import Channel
 from rumor_keras.pipeline.grouping import group_posts, join_words
+from rumor_keras.pipeline.threads import GROUPS
 from rumor_keras.text.doc2vec import DocumentVectors
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import raw_words
-from rumor_keras.training.drnn_learner import DRNNConfig
-from rumor_keras.training.network import Config, Count, NetworkLearner, TrainingConfig
+from rumor_keras.training.drnn import DRNNTraining
+from rumor_keras.training.fitting import TrainingConfig
+from rumor_keras.training.network import Config, NetworkLearner
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.ragged import Ragged
+from rumor_keras.utils.settings import Count, call_with, settings_class, values_of
 
-layers = keras.layers
 _WORDS = Channel("all", "words")
 _DOC2VEC_DIMENSIONS = 100
 
@@ -51,12 +54,12 @@ class _OnDoc2vec(NetworkLearner[Config]):
 
 @dataclass(frozen=True)
 class RivalConfig(TrainingConfig):
-    groups: Count = 32
+    groups: Count = GROUPS
     units: Count = 100
 
 
 class GRU2(_OnTfidf[RivalConfig]):
-    """Ma et al. (2016): the 5,000 commonest words as TF-IDF, an embedding and two GRU layers."""
+    """Each group as the TF-IDF of the 5,000 commonest words."""
 
     config_class = RivalConfig
 
@@ -73,18 +76,11 @@ class GRU2(_OnTfidf[RivalConfig]):
         return Examples(len(corpus), inputs)
 
     def build(self) -> keras.Model:
-        steps, units = self.config.groups + 1, self.config.units
-        words = bag_input("words", (steps,))
-        keep = keras.Input((steps,), dtype="bool", name="keep")
-        x = EmbeddingBag(len(self._tfidf), units, name="embedding")(*words.values())
-        x = layers.GRU(units, return_sequences=True, name="gru1")(x, mask=keep)
-        x = layers.GRU(units, name="gru2")(x, mask=keep)
-        probability = layers.Activation("sigmoid", name="probability")(layers.Dense(1)(x))
-        return keras.Model(words | {"keep": keep}, probability, name="gru_2")
+        return build_gru2(len(self._tfidf), self.config.groups + 1, self.config.units)
 
 
 class CI(_OnDoc2vec[RivalConfig]):
-    """Ruchansky et al. (2017): each step's doc2vec vector, post count and duration, and an LSTM."""
+    """Each group as its doc2vec vector, its post count and its duration."""
 
     config_class = RivalConfig
 
@@ -101,25 +97,17 @@ class CI(_OnDoc2vec[RivalConfig]):
         return Examples(len(corpus), lambda e: {"steps": features[e], "keep": posts[e] > 0})
 
     def build(self) -> keras.Model:
-        count, units = self.config.groups + 1, self.config.units
-        steps = keras.Input((count, _DOC2VEC_DIMENSIONS + 2), name="steps")
-        keep = keras.Input((count,), dtype="bool", name="keep")
-        x = layers.Dense(units, activation="tanh", name="embedding")(steps)
-        x = layers.LSTM(units // 2, name="lstm")(layers.Dropout(0.2)(x), mask=keep)
-        x = layers.Dense(units, activation="tanh", name="capture")(layers.Dropout(0.2)(x))
-        probability = layers.Activation("sigmoid", name="probability")(layers.Dense(1)(x))
-        return keras.Model({"steps": steps, "keep": keep}, probability, name="ci")
+        return build_ci(_DOC2VEC_DIMENSIONS + 2, self.config.groups + 1, self.config.units)
 
 
-def _drnn(config: DRNNConfig, width: int) -> keras.Model:
-    return build_drnn(config.cell, config.groups, width, config.dense_units, config.rnn_units)
+def _drnn(config: Any, width: int) -> keras.Model:
+    return call_with(build_drnn, values_of(config) | {"group_length": width})
 
 
-class DRNNOnTfidf(_OnTfidf[DRNNConfig]):
+class DRNNOnTfidf(_OnTfidf[Any]):
     """The DRNN unchanged, with a column for each of the `group_length` commonest words."""
 
-    config_class = DRNNConfig
-    rule = "adagrad"
+    config_class = settings_class(build_drnn, base=DRNNTraining)
     prediction_batch_size = 32
 
     def adapt(self, train: Corpus) -> None:
@@ -138,11 +126,10 @@ class DRNNOnTfidf(_OnTfidf[DRNNConfig]):
         return _drnn(self.config, len(self._tfidf))
 
 
-class DRNNOnDoc2vec(_OnDoc2vec[DRNNConfig]):
+class DRNNOnDoc2vec(_OnDoc2vec[Any]):
     """The DRNN with an input as wide as a doc2vec vector."""
 
-    config_class = DRNNConfig
-    rule = "adagrad"
+    config_class = settings_class(build_drnn, base=DRNNTraining)
 
     def adapt(self, train: Corpus) -> None:
         self.fit_documents(train, self.config.groups)

@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rumor_keras.errors import InputError
+
 
 @contextmanager
 def _silenced_stderr() -> Iterator[None]:
@@ -34,7 +36,7 @@ def _without_garbage_collection() -> Iterator[None]:
             gc.enable()
 
 
-os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+os.environ["KERAS_BACKEND"] = "tensorflow"  # the pipeline and the fast layers need it
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 with _silenced_stderr(), _without_garbage_collection():
@@ -43,8 +45,14 @@ with _silenced_stderr(), _without_garbage_collection():
 
     tf.config.list_physical_devices()
 tf.get_logger().setLevel("ERROR")
-# These layers use a mask but do not hand it on. Our models pass it to every layer themselves.
-_MASK_TAKERS = "LSTM|GRU|Bidirectional|SequenceAttention|HybridPooling"
-warnings.filterwarnings("ignore", rf"Layer .*\(of type ({_MASK_TAKERS})\) was passed .* mask")
+if keras.backend.backend() != "tensorflow":
+    raise InputError(
+        f"Keras is already running on {keras.backend.backend()}, and rumor_keras needs TensorFlow; "
+        "set KERAS_BACKEND=tensorflow and start Python again"
+    )
+# Keras 3.16's recurrent layers use a mask but do not hand it on. Our builders do that themselves.
+warnings.filterwarnings(
+    "ignore", r"Layer .*\(of type (LSTM|GRU|Bidirectional)\) was passed .* mask"
+)
 
 __all__ = ["keras", "tf"]

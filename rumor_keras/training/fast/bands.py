@@ -8,9 +8,11 @@ first, those are always the top rows.
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from rumor_keras.training.fast.stock import is_plain_dense, is_stock
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.ragged import Ragged
 
@@ -26,24 +28,55 @@ def band_edges(width: int) -> list[tuple[int, int]]:
     return list(itertools.pairwise([*(start for start in _BAND_STARTS if start < width), width]))
 
 
-def cut_into_bands(rows: Ragged, width: int) -> tuple[list[np.ndarray], np.ndarray]:
+def is_plain_pair(norm: Any, dense: Any) -> bool:
+    free = ("momentum", "epsilon")
+    return is_stock(norm, keras.layers.BatchNormalization, free=free) and is_plain_dense(dense)
+
+
+def band_inputs(steps: int, width: int) -> dict[str, Any]:
+    """The model inputs for what `cut_into_bands` gives."""
+    shapes = {f"band{start}": (end - start,) for start, end in band_edges(width)}
+    blocks = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
+    return blocks | {"places": keras.Input((steps,), dtype="int32", name="places")}
+
+
+def cut_into_bands(rows: Ragged, steps: int, width: int) -> dict[str, np.ndarray]:
     """Each band's dense block, and each row's place in the blocks. Empty rows share one place."""
     lengths = rows.lengths
     order = np.argsort(-lengths, kind="stable")
     filled = np.count_nonzero(lengths)
     height = (filled // _ROW_STEP + 1) * _ROW_STEP
     values = np.append(rows.values, np.zeros(width, rows.values.dtype))
-    blocks = []
+    blocks = {}
     for start, end in band_edges(width):
         top = order[: np.count_nonzero(lengths > start) if start else height]
         windows = np.lib.stride_tricks.sliding_window_view(values[start:], end - start)
         block = windows[rows.offsets[top]].astype(np.float32)
         block *= np.arange(start, end) < lengths[top, None]
-        blocks.append(block)
-    return blocks, np.minimum(np.argsort(order), filled).astype(np.int32)
+        blocks[f"band{start}"] = block
+    places = np.minimum(np.argsort(order), filled).astype(np.int32)
+    return blocks | {"places": places.reshape(-1, steps)}
 
 
-def normalize_and_project(
+class BandedProjection(keras.layers.Layer):
+    """Computes `dense(norm(x))` for each distinct place of the `band_inputs` of `x`."""
+
+    def __init__(self, norm: keras.layers.BatchNormalization, dense: keras.layers.Dense) -> None:
+        super().__init__()
+        self.norm = norm
+        self.dense = dense
+        self.built = True
+
+    def compute_output_spec(self, *_: Any, **__: Any) -> Any:
+        return keras.KerasTensor((None, self.dense.units))
+
+    def call(self, bands: dict[str, tf.Tensor], training: bool | None = None) -> tf.Tensor:
+        blocks = [bands[f"band{start}"] for start, _ in band_edges(self.dense.kernel.shape[0])]
+        learning = bool(training) and self.norm.trainable
+        return _project(self.norm, self.dense, blocks, tf.size(bands["places"]), learning)
+
+
+def _project(
     norm: keras.layers.BatchNormalization,
     dense: keras.layers.Dense,
     blocks: Sequence[tf.Tensor],

@@ -1,43 +1,106 @@
-"""Keras's update rules, each as one fused TensorFlow kernel.
+"""Keras's optimizers with each update as one TensorFlow kernel.
 
-Keras makes a pass over the weights for every operation in a rule. With millions of weights and
-small batches, that costs more than the gradients do.
+Keras makes a pass over the weights for every operation of an update. With millions of weights and
+small batches, that costs more than the gradients do. What a kernel lacks is left to Keras.
 """
 
-from collections.abc import Sequence
-from typing import Literal
+from typing import Any
 
-from rumor_keras.utils.backend import tf
+from rumor_keras.utils.backend import keras, tf
 
-Rule = Literal["adagrad", "rmsprop", "adam"]
-_EPSILON = 1e-7
+_serializable = keras.saving.register_keras_serializable("rumor_keras")
 
 
-class FusedOptimizer:
-    """Keras's defaults, but Adagrad's accumulator starts at 0, as it did in 2019."""
+def faster(optimizer: keras.optimizers.Optimizer) -> keras.optimizers.Optimizer:
+    """A new optimizer that takes the same steps, or else `optimizer` itself."""
+    kind = _FASTER.get(type(optimizer))
+    if kind is None or optimizer.built or hasattr(optimizer, "_exclude_from_weight_decay"):
+        return optimizer
+    config = optimizer.get_config()
+    if isinstance(config["learning_rate"], dict):  # a schedule, which Keras may not find by name
+        return optimizer
+    if kind is FastAdagrad:
+        # The kernel has no epsilon under its root. Starting the sum there is the same.
+        config["initial_accumulator_value"] += config["epsilon"]
+        config["epsilon"] = 0.0
+    return kind.from_config(config)
 
-    def __init__(self, rule: Rule, learning_rate: float, variables: Sequence[tf.Variable]) -> None:
-        self.rule = rule
-        self.learning_rate = learning_rate
-        self.variables = variables
-        # Adagrad's kernel has no epsilon under the root; starting the sum there is the same.
-        starts = [_EPSILON] if rule == "adagrad" else [0.0, 0.0]
-        self._slots = [[tf.Variable(tf.fill(v.shape, s)) for s in starts] for v in variables]
-        self._steps = tf.Variable(0.0)
 
-    def apply(self, gradients: Sequence[tf.Tensor | tf.IndexedSlices]) -> None:
-        steps, rate = self._steps.assign_add(1), self.learning_rate
-        powers = {"beta1_power": 0.9**steps, "beta2_power": 0.999**steps}
-        for variable, slots, gradient in zip(self.variables, self._slots, gradients, strict=True):
-            first, second = slots[0].handle, slots[-1].handle
-            common = {"var": variable.handle, "lr": rate, "grad": tf.convert_to_tensor(gradient)}
-            if self.rule == "adagrad":
-                tf.raw_ops.ResourceApplyAdagrad(accum=first, **common)
-            elif self.rule == "rmsprop":
-                tf.raw_ops.ResourceApplyRMSProp(
-                    ms=first, mom=second, rho=0.9, momentum=0.0, epsilon=_EPSILON, **common
-                )
-            else:
-                tf.raw_ops.ResourceApplyAdam(
-                    m=first, v=second, beta1=0.9, beta2=0.999, epsilon=_EPSILON, **powers, **common
-                )
+def _is_dense(gradient: Any) -> bool:
+    return not isinstance(gradient, tf.IndexedSlices) and gradient.dtype == tf.float32
+
+
+@_serializable
+class FastAdagrad(keras.optimizers.Adagrad):
+    def update_step(self, gradient: Any, variable: tf.Variable, learning_rate: Any) -> None:
+        if self.epsilon or not _is_dense(gradient):
+            return super().update_step(gradient, variable, learning_rate)
+        tf.raw_ops.ResourceApplyAdagrad(
+            var=variable.handle,
+            accum=self._accumulators[self._get_variable_index(variable)].value.handle,
+            lr=tf.cast(learning_rate, tf.float32),
+            grad=gradient,
+        )
+
+
+@_serializable
+class FastRMSprop(keras.optimizers.RMSprop):
+    def build(self, var_list: list[keras.Variable]) -> None:
+        if not self.built:
+            super().build(var_list)
+            self._steps = [self.add_variable_from_reference(v, "step") for v in var_list]
+
+    def update_step(self, gradient: Any, variable: tf.Variable, learning_rate: Any) -> None:
+        if self.momentum or self.centered or gradient.dtype != tf.float32:
+            return super().update_step(gradient, variable, learning_rate)
+        place, rate = self._get_variable_index(variable), tf.cast(learning_rate, tf.float32)
+        velocity = self._velocities[place].value
+        if _is_dense(gradient):
+            tf.raw_ops.ResourceApplyRMSProp(
+                var=variable.handle,
+                ms=velocity.handle,
+                mom=self._steps[place].value.handle,
+                lr=rate,
+                rho=self.rho,
+                momentum=0.0,
+                epsilon=self.epsilon,
+                grad=gradient,
+            )
+            return
+        # An embedding has a gradient for each use of a word, and Keras squares them one by one.
+        rows, uses = tf.unique(gradient.indices)
+        total, squares = (
+            tf.math.unsorted_segment_sum(values, uses, tf.size(rows))
+            for values in (gradient.values, tf.square(gradient.values))
+        )
+        velocity.assign(velocity * self.rho)
+        latest = tf.gather_nd(velocity, rows[:, None]) + (1 - self.rho) * squares
+        velocity.scatter_nd_update(rows[:, None], latest)
+        variable.scatter_nd_sub(rows[:, None], rate * total * tf.math.rsqrt(latest + self.epsilon))
+
+
+@_serializable
+class FastAdam(keras.optimizers.Adam):
+    def update_step(self, gradient: Any, variable: tf.Variable, learning_rate: Any) -> None:
+        if self.amsgrad or not _is_dense(gradient):
+            return super().update_step(gradient, variable, learning_rate)
+        place, step = self._get_variable_index(variable), tf.cast(self.iterations + 1, tf.float32)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[place].value.handle,
+            v=self._velocities[place].value.handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=tf.cast(learning_rate, tf.float32),
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=gradient,
+        )
+
+
+_FASTER: dict[type, Any] = {
+    keras.optimizers.Adagrad: FastAdagrad,
+    keras.optimizers.RMSprop: FastRMSprop,
+    keras.optimizers.Adam: FastAdam,
+}

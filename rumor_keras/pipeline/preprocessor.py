@@ -1,0 +1,275 @@
+"""What the two papers' preprocessors share: adapting, batching, word vectors and saving."""
+
+import os
+import random
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.loading import load_corpus, load_posts
+from rumor_keras.errors import InputError
+from rumor_keras.pipeline.batches import Examples, Feed, Signature, unpacked
+from rumor_keras.text.libraries import check_text_libraries, text_library_versions
+from rumor_keras.text.tokens import Tokens
+from rumor_keras.text.vector_files import describe
+from rumor_keras.text.vectors import word_vectors
+from rumor_keras.text.vocabulary import Vocabulary
+from rumor_keras.utils.backend import tf
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.settings import as_json, checked, settings_class, values_of
+from rumor_keras.utils.storage import read_json, write_json
+
+FORMAT_VERSION = 1
+
+
+class Preprocessor(ABC):
+    """A subclass says how posts become words (`_words`) and words become input (`examples`)."""
+
+    default_batch_size: ClassVar[int]
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = checked(settings, settings_class(type(self)))
+        # How well the last word vectors covered the vocabulary, and how long they took.
+        self.notes: dict[str, float] = {}
+        # Set while a saved network is built again, as its weights then replace the vectors.
+        self.blank_vectors = False
+        self._vocabulary: Vocabulary | None = None
+        self._train: Corpus | None = None
+        self._vector_width: int = self.settings.embedding_dim
+
+    @property
+    @abstractmethod
+    def signature(self) -> Signature:
+        """The name, shape and type of a batch."""
+
+    @abstractmethod
+    def examples(self, corpus: Corpus) -> Examples:
+        """The events as word indices, ready to be cut into batches."""
+
+    @abstractmethod
+    def _learn(self, train: Corpus) -> None: ...
+
+    @abstractmethod
+    def _visible(self, corpus: Corpus) -> Corpus:
+        """The posts that the network may read."""
+
+    @abstractmethod
+    def _words(self, corpus: Corpus) -> Tokens: ...
+
+    def _as_corpus(self, posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
+        return load_posts(posts, labels)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words that `adapt` found. Index 0 pads, and 1 is any other word."""
+        if self._vocabulary is None:
+            raise InputError("this preprocessor has no vocabulary yet; call adapt(train) first")
+        return self._vocabulary
+
+    @property
+    def vocabulary_size(self) -> int:
+        """The number of rows that an embedding needs."""
+        return len(self.vocabulary)
+
+    def adapt(self, data: Any) -> Self:
+        """Learn the vocabulary. Give it the training part only.
+
+        Args:
+            data: A `Corpus`, a corpus name, a path, a DataFrame, a list of posts, or a
+                `tf.data.Dataset` of posts.
+
+        Returns:
+            The preprocessor itself.
+
+        >>> from rumor_keras import RDNNPreprocessor
+        >>> RDNNPreprocessor().adapt(["Schools closed", "Schools open"]).vocabulary_size
+        5
+        """
+        if isinstance(data, tf.data.Dataset):
+            batches = (b[0] if isinstance(b, tuple) else b for b in data.as_numpy_iterator())
+            data = [
+                post for batch in batches for post in _decoded(np.array(batch, object, ndmin=1))
+            ]
+        corpus = self._read(data, labelled=False)
+        if not len(corpus):
+            raise InputError("adapt needs at least one post")
+        self._train = self._visible(corpus)
+        self._learn(self._train)
+        return self
+
+    def dataset(
+        self,
+        data: Any,
+        labels: Sequence[Any] | None = None,
+        *,
+        batch_size: int | None = None,
+        shuffle: bool = False,
+        seed: int | None = None,
+    ) -> tf.data.Dataset:
+        """Batches for `model.fit`, `model.evaluate` and `model.predict`.
+
+        Args:
+            data: A `Corpus`, a corpus name, a path, a DataFrame, or a list of posts.
+            labels: For a list of posts: 1 for a rumor and 0 for any other post.
+            batch_size: By default 128 for the RDNN and 32 for the DRNN.
+            shuffle: Use another order in each epoch. Tweets of like length then share a batch,
+                which makes training several times quicker. Otherwise the order is that of `data`.
+            seed: Decides the shuffled order. By default `keras.utils.set_random_seed` does.
+
+        Returns:
+            A dataset of `(x, y)`, or of `x` alone for posts without labels.
+
+        >>> from rumor_keras import RDNNPreprocessor
+        >>> posts = ["Schools closed", "Schools open today"]
+        >>> ((x, y),) = RDNNPreprocessor().adapt(posts).dataset(posts, [1, 0])
+        >>> x.numpy().tolist(), y.numpy().tolist()
+        ([[2, 3, 0], [2, 4, 5]], [1, 0])
+        """
+        size = self.default_batch_size if batch_size is None else batch_size
+        if size < 1:
+            raise InputError(f"batch_size must be 1 or more, not {size}")
+        corpus = self._read(data) if labels is None else self._as_corpus(data, labels)
+        known = corpus.labels >= 0
+        if known.any() and not known.all():
+            raise InputError(f"{corpus.name}: only some events have a label; label all or none")
+        rng = np.random.default_rng(random.randint(1, 10**9) if shuffle and seed is None else seed)
+        return Feed(
+            self.examples(corpus),
+            self.signature,
+            (corpus.labels.astype(np.int32),) if known.any() else (),
+            lambda examples: examples.shuffled(size, rng) if shuffle else examples.in_order(size),
+        ).dataset(len(corpus), size)
+
+    @tf.autograph.experimental.do_not_convert
+    def __call__(self, posts: Any, *targets: Any) -> Any:
+        """Raw posts as one batch for the network. It also works inside `Dataset.map`.
+
+        Args:
+            posts: One post, a list of posts, a `Corpus`, a DataFrame, a `Path`, or a string
+                tensor. A tensor that holds a single post gives that post's row, with no batch axis.
+            targets: Labels and sample weights, which are handed back unchanged after the batch.
+
+        >>> import tensorflow as tf
+        >>> from rumor_keras import RDNNPreprocessor
+        >>> preprocessor = RDNNPreprocessor().adapt(["Schools closed", "Schools open"])
+        >>> preprocessor(["Schools aren't closed!"]).tolist()
+        [[2, 3]]
+        >>> posts = tf.data.Dataset.from_tensor_slices(["Open!", "Closed schools"])
+        >>> next(iter(posts.batch(2).map(preprocessor))).numpy().tolist()
+        [[4, 0], [3, 2]]
+        """
+        inputs = self._from_tensor(posts) if tf.is_tensor(posts) else self._batch(posts)
+        return (inputs, *targets) if targets else inputs
+
+    def word_vectors(self, source: str | None = None) -> np.ndarray:
+        """Starting weights for an embedding: one row for each index of the vocabulary.
+
+        Args:
+            source: `fasttext` or `glove` to fit vectors on the posts that `adapt` saw, the path
+                of a vector file, or a gensim name. By default, the `vectors` setting.
+
+        >>> from rumor_keras import RDNNPreprocessor
+        >>> preprocessor = RDNNPreprocessor(embedding_dim=8).adapt(["Schools closed", "Roads open"])
+        >>> preprocessor.word_vectors("glove").shape
+        (6, 8)
+        """
+        vocabulary, settings = self.vocabulary, self.settings
+        if self.blank_vectors:
+            return np.zeros((len(vocabulary), self._vector_width), np.float32)
+        source, started = os.fspath(source or settings.vectors), time.perf_counter()
+        sentences = None
+        if self._train is not None:
+            tokens = self._words(self._train)
+            sentences = Tokens(tokens.words, tokens.codes.take(self._train.text_ids))
+        matrix, coverage = word_vectors(
+            source, vocabulary, sentences, settings.embedding_dim, settings.seed
+        )
+        self._vector_width = matrix.shape[1]
+        self.notes = {"coverage": coverage, "vector_seconds": time.perf_counter() - started}
+        words = len(vocabulary.words)
+        notice(f"Vectors ({describe(source)}) cover {coverage:.1%} of {words:,} words")
+        return matrix
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the settings and the vocabulary to a JSON file, which `load` reads.
+
+        >>> from rumor_keras import RDNNPreprocessor
+        >>> RDNNPreprocessor(max_words=1).adapt(["Schools closed"]).save("preprocessor.json")
+        >>> RDNNPreprocessor.load("preprocessor.json")(["Schools closed"]).tolist()
+        [[3]]
+        """
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "kind": self._kind(),
+            "settings": as_json(values_of(self.settings)),
+            "libraries": text_library_versions(),
+            "state": self.state(),
+        }
+        write_json(Path(path), stored)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read the file at `path`, which `save` wrote. See `save` for an example."""
+        try:
+            stored = read_json(Path(path))
+            version, kind = stored["format_version"], stored["kind"]
+            if (version, kind) == (FORMAT_VERSION, cls._kind()):
+                preprocessor = cls(**stored["settings"])
+                preprocessor.restore(stored["state"])
+                check_text_libraries(stored["libraries"], path)
+                return preprocessor
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path}: not a whole saved preprocessor ({error})") from None
+        if kind != cls._kind():
+            raise InputError(f"{path}: holds a {kind}; load it with {kind}.load")
+        raise InputError(f"{path}: was written by a later release; upgrade rumor-keras")
+
+    def state(self) -> dict[str, Any]:
+        """What `adapt` learned, as JSON."""
+        return {"words": self.vocabulary.words.to_pylist(), "embedding_dim": self._vector_width}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The reverse of `state`."""
+        self._vocabulary = Vocabulary(msgspec.convert(state["words"], list[str]))
+        self._vector_width = state.get("embedding_dim", self._vector_width)
+
+    @classmethod
+    def _kind(cls) -> str:
+        return next(base.__name__ for base in cls.__mro__ if Preprocessor in base.__bases__)
+
+    def _read(self, data: Any, labelled: bool = True) -> Corpus:
+        """A string is a corpus name or a path here, and not a post."""
+        if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
+            return load_corpus(data, labelled=labelled)
+        return self._as_corpus(data)
+
+    def _batch(self, posts: Any) -> np.ndarray:
+        examples = self.examples(self._as_corpus(posts))
+        return unpacked(examples.inputs(np.arange(examples.size)))
+
+    def _from_tensor(self, posts: tf.Tensor) -> tf.Tensor:
+        spec = unpacked(self.signature)
+        if posts.dtype != tf.string:
+            raise InputError(f"a preprocessor reads text, not a tensor of {posts.dtype.name}")
+        self.vocabulary  # noqa: B018 - fails here, and not later inside the graph
+        if isinstance(posts, tf.RaggedTensor):
+            parts = [posts.values, posts.row_splits]
+        else:
+            parts = [posts if posts.shape.rank else tf.reshape(posts, [-1])]
+
+        def encode(texts: np.ndarray, bounds: np.ndarray | None = None) -> np.ndarray:
+            rows = texts if bounds is None else np.split(texts, bounds[1:-1])
+            return self._batch(_decoded(rows))
+
+        batch = tf.ensure_shape(tf.numpy_function(encode, parts, spec.dtype), spec.shape)
+        return batch[0] if posts.shape.rank == 0 else batch
+
+
+def _decoded(posts: Any) -> Any:
+    return posts.decode("utf-8-sig") if isinstance(posts, bytes) else list(map(_decoded, posts))

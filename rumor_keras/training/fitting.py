@@ -1,0 +1,132 @@
+"""`compile` and `fit`, as `Detector` calls them for every network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rumor_keras.errors import InputError
+from rumor_keras.training.callbacks import EarlyStopping, Progress, WeightAveraging
+from rumor_keras.training.fast.optimizers import faster
+from rumor_keras.training.fast.swap import FastModel
+from rumor_keras.training.heads import loss_for
+from rumor_keras.training.learner import History, Schedule
+from rumor_keras.utils.backend import keras, tf
+from rumor_keras.utils.console import progress
+from rumor_keras.utils.settings import Count, Fraction, Rate
+
+# Each return to Python costs time, but callbacks and Ctrl-C are only heard there.
+_STEPS_A_CALL = 32
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """The settings that every network has.
+
+    Args:
+        optimizer: A Keras optimizer, or its name.
+        learning_rate: For an optimizer that is given by name.
+        batch_size: The number of events in a training step.
+        patience: Stop after this many epochs with no better validation loss.
+        max_epochs: Stop after this many epochs in any case.
+        averaging: Validate and keep a moving average of the weights over epochs, in which the
+            past has this share.
+        fast: Use the fast layers and optimizers where they give the same result.
+    """
+
+    optimizer: Any = "adam"
+    learning_rate: Rate = 0.001
+    batch_size: Count = 32
+    patience: Count = 3
+    max_epochs: Count = 40
+    averaging: Fraction = 0.0
+    fast: bool = True
+
+
+def new_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
+    """Always a new one, as an optimizer belongs to the first model that it trains."""
+    chosen = config.optimizer
+    if isinstance(chosen, keras.optimizers.Optimizer):
+        options = chosen.get_config() | {"learning_rate": _learning_rate(chosen)}
+        return type(chosen).from_config(options)
+    if isinstance(chosen, str):
+        options = {"learning_rate": config.learning_rate}
+        if chosen.lower() == "adagrad":
+            # As in the Keras of the DRNN paper's day. From Keras 3's 0.1, the DRNN barely moves.
+            options["initial_accumulator_value"] = 0.0
+        chosen = {"class_name": chosen, "config": options}
+    try:
+        return keras.optimizers.get(chosen)
+    except (ValueError, TypeError):
+        raise InputError(
+            f"unknown optimizer {config.optimizer!r}; give a Keras optimizer, or a name such as "
+            "adam, adamw, rmsprop, adagrad or sgd"
+        ) from None
+
+
+def _learning_rate(optimizer: keras.optimizers.Optimizer) -> Any:
+    """A schedule itself, as Keras could not make one of the user's own from its config."""
+    rate = optimizer._learning_rate
+    return rate if callable(rate) else float(rate)
+
+
+def fit_network(
+    network: keras.Model,
+    fast_layers: keras.Model | None,
+    train: tf.data.Dataset,
+    validation: tf.data.Dataset,
+    config: TrainingConfig,
+    schedule: Schedule,
+) -> History:
+    """Compile `network`, unless its builder has, and fit it, through `fast_layers` if given."""
+    if not network.compiled:
+        optimizer = new_optimizer(config)
+        network.compile(optimizer, loss_for(network), metrics=["accuracy"], jit_compile=False)
+    fitted = network
+    if fast_layers is not None:
+        network.optimizer = faster(network.optimizer)
+        fitted = FastModel(network, fast_layers)
+        fitted.compile(
+            network.optimizer,
+            run_eagerly=network.run_eagerly,
+            steps_per_execution=1
+            if any(map(_follows_batches, schedule.callbacks))
+            else _STEPS_A_CALL,
+            jit_compile=False,
+            auto_scale_loss=False,  # the network's own `compile` has seen to that
+        )
+    epochs = schedule.epochs or max(config.max_epochs, schedule.min_epochs)
+    with progress(f"Training, {epochs} epochs at most", epochs) as advance:
+        callbacks = keras.callbacks.CallbackList(
+            [Progress(advance), *_own_callbacks(config, schedule), *schedule.callbacks],
+            add_history=True,
+            model=network,
+            verbose=0,
+            epochs=epochs,
+            steps=len(train),
+        )
+        history = fitted.fit(
+            train, validation_data=validation, epochs=epochs, shuffle=False, callbacks=callbacks
+        ).history
+    return {name: _numbers(values) for name, values in history.items() if _numbers(values)}
+
+
+def _own_callbacks(config: TrainingConfig, schedule: Schedule) -> list[keras.callbacks.Callback]:
+    callbacks = [WeightAveraging(config.averaging)] if config.averaging else []
+    users_own = any(isinstance(c, keras.callbacks.EarlyStopping) for c in schedule.callbacks)
+    if not schedule.epochs and not users_own:
+        callbacks.append(EarlyStopping(config.patience, schedule.min_epochs))
+    return callbacks
+
+
+def _follows_batches(callback: keras.callbacks.Callback) -> bool:
+    hooks = (name for name in dir(keras.callbacks.Callback) if "batch" in name)
+    return any(
+        hook in vars(callback)
+        or getattr(type(callback), hook) is not getattr(keras.callbacks.Callback, hook)
+        for hook in hooks
+    )
+
+
+def _numbers(values: Sequence[Any]) -> list[float]:
+    """A metric of the user's may be an array, which a stored history cannot hold."""
+    return [float(value) for value in values if getattr(value, "ndim", 0) == 0]
