@@ -65,7 +65,8 @@ def test_keras_opens_a_saved_network_after_a_bare_import(imports, trained, tmp_p
     names = ["rdnn", "drnn-plus"]
     for name in names:
         trained(name).save(tmp_path / name)
-    script = f"import {imports}, sys\nfor f in sys.argv[1:]: print(len(keras.saving.load_model(f).layers))"
+    script = f"import {imports}, sys\n"
+    script += "for file in sys.argv[1:]: print(len(keras.saving.load_model(file).layers))"
     done = python("-c", script, *(next(tmp_path.glob(f"{name}/*.keras")) for name in names))
     assert done.stdout.split() == [str(len(trained(name).network.layers)) for name in names]
 

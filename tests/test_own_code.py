@@ -33,7 +33,8 @@ def make(units):
     def build(preprocessor, depth=2):
         """Mine."""
         from mine.late import LATE
-        return [RATE, TABLE.sum(), len(NAMES), Scale.apply(Scale.factor), units, depth, blocks.block(), LATE]
+        numbers = [RATE, TABLE.sum(), len(NAMES), Scale.apply(Scale.factor)]
+        return [*numbers, units, depth, blocks.block(), LATE]
     return build
 
 build = functools.partial(make(32), depth=4)

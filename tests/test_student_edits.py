@@ -181,7 +181,8 @@ def test_an_edit_trains_as_under_plain_compile_and_fit(edit, events, tmp_path):
     preprocessor.adapt(train)
     keras.utils.set_random_seed(0)
     model = build(preprocessor)
-    two_classes = model(preprocessor(validation)).shape[-1] == 2
+    (batch,) = preprocessor.signature.values()
+    two_classes = model(keras.Input(tuple(batch.shape[1:]))).shape[-1] == 2
     start = model.get_weights()
     if not model.compiled:
         model.compile(
@@ -215,12 +216,19 @@ def test_an_edit_trains_as_under_plain_compile_and_fit(edit, events, tmp_path):
     np.testing.assert_allclose(loaded.predict(validation), detector.predict(validation), atol=1e-6)
 
 
-def test_dropout_has_its_effect(events):
+@pytest.mark.parametrize("name", ["dlstm", "rdnn"])
+def test_dropout_has_its_effect(name, events):
     def loss(rate):
-        build = drnn(head=lambda: chain(layers.Dropout(rate), layers.Dense(1, "sigmoid")))
-        return fit("dlstm", build, events, optimizer="adam", learning_rate=0.01, epochs=4).history[
-            "loss"
-        ][-1]
+        def head():
+            return chain(
+                layers.Dense(200),
+                layers.LayerNormalization(),
+                layers.Dropout(rate),
+                layers.Dense(1, "sigmoid", False, "ones"),
+            )
+
+        build = (drnn if name == "dlstm" else rdnn)(head=head)
+        return fit(name, build, events, epochs=1).history["loss"][0]
 
     assert loss(0.99) > loss(0.01) + 0.02
 

@@ -76,13 +76,18 @@ class RDNNPreprocessor(Preprocessor):
 
         >>> steps = RDNNPreprocessor().adapt(["school close"]).steps("Schools aren't closed!")
         >>> steps["drop_punctuation"], steps["words"], steps["indices"]
-        ('schools are not closed ', ['school', 'close'], [2, 3])
+        ('schools are not closed ', ['school', 'close'], [3, 2])
         """
         corpus = self._as_corpus([post])
-        words = self._words(corpus).lists()[0][: self.settings.max_words]
+        (words,) = self.words(corpus)
         shown = {"as posted": post, **stages(post, self.settings.skip_rules, self._lemmas)}
         indices = {} if self._vocabulary is None else {"indices": self(corpus)[0].tolist()}
         return shown | {"words": words} | indices
+
+    def words(self, corpus: Corpus) -> list[list[str]]:
+        """For each event, the words that its indices stand for."""
+        tokens = self._words(corpus.sources)
+        return tokens.lists(tokens.codes.take(corpus.sources.text_ids).cut(self.settings.max_words))
 
     @property
     def signature(self) -> Signature:

@@ -14,8 +14,7 @@ from rumor_keras.pipeline.channels import Channel
 from rumor_keras.plus.calibration import fit_calibration
 from rumor_keras.plus.linear_path import LinearFeatures
 from rumor_keras.text.tokenizers import lemmas_of
-from rumor_keras.training.fitting import TrainingConfig
-from rumor_keras.training.learner import Schedule, TrainingData
+from rumor_keras.training.learner import Schedule, TrainingConfig, TrainingData
 from rumor_keras.training.network import NetworkLearner
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.settings import Count, Fraction, Rate

@@ -109,7 +109,8 @@ class Lab:
             require_choice(f"model for the row {name!r}:", own.model, rows)
             row = rows[own.model]
             given = {k: v for k, v in values_of(own).items() if v != unset[k]}
-            grid[name] = run = replace(row, **given | {"settings": row.settings | own.settings})
+            given["settings"] = row.settings | own.settings
+            grid[name] = run = replace(row, **given)
             if (run.split, run.test_share) != (row.split, row.test_share):
                 raise InputError(f"{name}: a row shares its table's split; leave the split out")
         return self.run(grid)

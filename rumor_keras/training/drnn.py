@@ -11,7 +11,7 @@ from rumor_keras.pipeline.batches import Examples, Inputs, Signature, step_rows
 from rumor_keras.pipeline.threads import DRNNPreprocessor
 from rumor_keras.training.fast.bands import cut_into_bands
 from rumor_keras.training.fast.swap import with_fast_layers
-from rumor_keras.training.fitting import TrainingConfig
+from rumor_keras.training.learner import TrainingConfig
 from rumor_keras.training.paper import PaperLearner
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.settings import Count

@@ -1,45 +1,18 @@
 """`compile` and `fit`, as `Detector` calls them for every network."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from rumor_keras.errors import InputError
 from rumor_keras.training.callbacks import EarlyStopping, Progress, WeightAveraging
 from rumor_keras.training.fast.optimizers import faster
 from rumor_keras.training.fast.swap import FastModel
-from rumor_keras.training.heads import loss_for
-from rumor_keras.training.learner import History, Schedule
+from rumor_keras.training.learner import History, Schedule, TrainingConfig
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.console import progress
-from rumor_keras.utils.settings import Count, Fraction, Rate
 
 # Each return to Python costs time, but callbacks and Ctrl-C are only heard there.
 _STEPS_A_CALL = 32
-
-
-@dataclass(frozen=True)
-class TrainingConfig:
-    """The settings that every network has.
-
-    Args:
-        optimizer: A Keras optimizer, or its name.
-        learning_rate: For an optimizer that is given by name.
-        batch_size: The number of events in a training step.
-        patience: Stop after this many epochs with no better validation loss.
-        max_epochs: Stop after this many epochs in any case.
-        averaging: Validate and keep a moving average of the weights over epochs, in which the
-            past has this share.
-        fast: Use the fast layers and optimizers where they give the same result.
-    """
-
-    optimizer: Any = "adam"
-    learning_rate: Rate = 0.001
-    batch_size: Count = 32
-    patience: Count = 3
-    max_epochs: Count = 40
-    averaging: Fraction = 0.0
-    fast: bool = True
 
 
 def new_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
@@ -71,6 +44,7 @@ def _learning_rate(optimizer: keras.optimizers.Optimizer) -> Any:
 
 def fit_network(
     network: keras.Model,
+    loss: str,
     fast_layers: keras.Model | None,
     train: tf.data.Dataset,
     validation: tf.data.Dataset,
@@ -80,7 +54,7 @@ def fit_network(
     """Compile `network`, unless its builder has, and fit it, through `fast_layers` if given."""
     if not network.compiled:
         optimizer = new_optimizer(config)
-        network.compile(optimizer, loss_for(network), metrics=["accuracy"], jit_compile=False)
+        network.compile(optimizer, loss, metrics=["accuracy"], jit_compile=False)
     fitted = network
     if fast_layers is not None:
         network.optimizer = faster(network.optimizer)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.utils.settings import checked
+from rumor_keras.utils.settings import Count, Fraction, Rate, checked
 
 Config = TypeVar("Config")
 History = dict[str, list[float]]
@@ -17,6 +17,30 @@ History = dict[str, list[float]]
 @dataclass(frozen=True)
 class NoSettings:
     pass
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """The settings that every network has.
+
+    Args:
+        optimizer: A Keras optimizer, or its name.
+        learning_rate: For an optimizer that is given by name.
+        batch_size: The number of events in a training step.
+        patience: Stop after this many epochs with no better validation loss.
+        max_epochs: Stop after this many epochs in any case.
+        averaging: Validate and keep a moving average of the weights over epochs, in which the
+            past has this share.
+        fast: Use the fast layers and optimizers where they give the same result.
+    """
+
+    optimizer: Any = "adam"
+    learning_rate: Rate = 0.001
+    batch_size: Count = 32
+    patience: Count = 3
+    max_epochs: Count = 40
+    averaging: Fraction = 0.0
+    fast: bool = True
 
 
 @dataclass(frozen=True)

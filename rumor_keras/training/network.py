@@ -13,8 +13,8 @@ from rumor_keras.errors import InputError
 from rumor_keras.pipeline.batches import Examples, Feed, Inputs, Signature, unpacked
 from rumor_keras.training import heads
 from rumor_keras.training.fast.swap import with_fast_layers
-from rumor_keras.training.fitting import TrainingConfig, fit_network
-from rumor_keras.training.learner import Learner, Schedule, TrainingData
+from rumor_keras.training.fitting import fit_network
+from rumor_keras.training.learner import Learner, Schedule, TrainingConfig, TrainingData
 from rumor_keras.utils.backend import keras, tf
 
 Config = TypeVar("Config", bound=TrainingConfig)
@@ -126,7 +126,8 @@ class NetworkLearner(Learner[Config]):
             feed(validation, self.examples(validation), self.validation_batches) as validating,
         ):
             datasets = training.dataset(len(train), size), validating.dataset(len(validation), size)
-            self.history = fit_network(network, fast_layers, *datasets, self.config, schedule)
+            loss = heads.loss_for(self.forward)
+            self.history = fit_network(network, loss, fast_layers, *datasets, self.config, schedule)
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
         examples = self.examples(corpus)

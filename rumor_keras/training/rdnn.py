@@ -9,7 +9,7 @@ from rumor_keras.errors import InputError
 from rumor_keras.models.rdnn import build_rdnn
 from rumor_keras.pipeline.tweets import RDNNPreprocessor
 from rumor_keras.text.vocabulary import UNKNOWN
-from rumor_keras.training.fitting import TrainingConfig
+from rumor_keras.training.learner import TrainingConfig
 from rumor_keras.training.paper import PaperLearner
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.console import notice

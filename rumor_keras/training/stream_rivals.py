@@ -17,7 +17,7 @@ from rumor_keras.text.doc2vec import DocumentVectors
 from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import raw_words
 from rumor_keras.training.drnn import DRNNTraining
-from rumor_keras.training.fitting import TrainingConfig
+from rumor_keras.training.learner import TrainingConfig
 from rumor_keras.training.network import Config, NetworkLearner
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.ragged import Ragged

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import rumor_keras
 from rumor_keras.utils.storage import digest
@@ -58,7 +59,7 @@ def _places(top: str) -> list[Path]:
         spec = importlib.util.find_spec(top)
     except ValueError:  # it was made at run time
         return []
-    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    places: list[Any] = (spec.submodule_search_locations or [spec.origin]) if spec else []
     return [Path(place) for place in places if place]
 
 

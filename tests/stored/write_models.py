@@ -5,6 +5,7 @@ The models learn from the synthetic sample. Only their sizes are set, so that th
 are that release's defaults.
 """
 
+import itertools
 import json
 import sys
 import tarfile
@@ -40,8 +41,11 @@ with tempfile.TemporaryDirectory() as scratch, tarfile.open(sys.argv[1], "w:xz")
     expected = {}
     for name, (data, sizes) in MODELS.items():
         corpus = load_corpus(data)
-        detector = Detector(name, epochs=8, learning_rate=0.05, **sizes)
-        detector.fit(corpus.take(range(40))).save(Path(scratch, name))
+        for seed in itertools.count():  # a model that gives all posts one score would test nothing
+            detector = Detector(name, seed=seed, epochs=8, learning_rate=0.03, **sizes)
+            if detector.fit(corpus.take(range(40))).predict(corpus).std() > 0.02:
+                break
+        detector.save(Path(scratch, name))
         expected[name] = {
             "data": data,
             "posts": dict(zip(POSTS, detector.predict(POSTS).tolist(), strict=True)),

@@ -4,6 +4,7 @@ A convolution's output is a sum of one product for each tap: a neighbour's vecto
 matrix. The product depends on the word and not on its place, and most words of a batch are repeats.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,20 @@ class FastConvolution(keras.layers.Layer):
         words = words if mask is None else tf.where(tf.cast(mask, tf.bool), words, _BLANK)
         convolutions = self.layer.convolutions
         taps = tf.concat([convolution.kernel.value for convolution in convolutions], 0)
-        sums = _convolve(sequence, taps, words, self.layer.widths)
+        sums = _traced(self.layer.widths, tuple(taps.shape))(sequence, taps, words)
         biases = tf.concat([convolution.bias.value for convolution in convolutions], 0)
         return tf.nn.relu(tf.nn.bias_add(sums, biases))
+
+
+@cache
+def _traced(widths: tuple[int, ...], shape: tuple[int, ...]) -> Any:
+    """Shared by all models of these sizes, as TensorFlow never frees a graph's custom gradient."""
+    sequence, words = tf.TensorSpec([None, None, shape[1]]), tf.TensorSpec([None, None], tf.int32)
+    return tf.function(
+        lambda sequence, taps, words: _convolve(sequence, taps, words, widths),
+        input_signature=[sequence, tf.TensorSpec(shape), words],
+        autograph=False,
+    )
 
 
 def _convolve(
@@ -86,7 +98,7 @@ def _convolve(
         def gradients(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             """The sequence gets a gradient for each use of a word, as the optimizer needs them."""
             blanks = tf.math.count_nonzero(places == 0, dtype=tf.int32)
-            uses = tf.argsort(places, stable=True)[blanks:]  # word by word
+            uses = tf.argsort(tf.cast(places, tf.float32), stable=True)[blanks:]  # word by word
             steps = (uses % time)[:, None] - offsets
             readers = (uses[:, None] - offsets) * len(widths) + owners
             with_zeros = tf.pad(tf.reshape(upstream, [-1, filters]), [[1, 0], [0, 0]])

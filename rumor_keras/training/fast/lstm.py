@@ -65,7 +65,7 @@ def _outputs(
     # The kernel knows no mask, so each sequence's unmasked steps are moved to its front.
     present = tf.ones([batch, time], tf.bool) if mask is None else mask
     present = present[:, ::-1] if lstm.go_backwards else present
-    order = tf.argsort(tf.cast(~present, tf.int32), stable=True)
+    order = tf.argsort(tf.cast(~present, tf.float32), stable=True)
     order = time - 1 - order if lstm.go_backwards else order
     sequences = tf.range(batch)[:, None]
     states = _states(tf.gather(rows, tf.transpose(sequences * time + order)), weights, bias)

@@ -8,7 +8,7 @@ from rumor_keras.utils.backend import keras
 _HARMLESS = ("name", "trainable", "dtype", "_initializer", "_regularizer", "_constraint")
 
 
-def is_stock(layer: Any, kind: type, *arguments: Any, free: tuple[str, ...] = ()) -> bool:
+def is_stock(layer: Any, kind: Any, *arguments: Any, free: tuple[str, ...] = ()) -> bool:
     """Whether `layer` is configured as `kind(*arguments)` is, apart from the options in `free`.
 
     So an option that a later Keras adds leaves the layer to Keras as soon as it is used.
