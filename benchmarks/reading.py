@@ -52,8 +52,11 @@ def tables() -> Iterator[Line]:
     with empty_cache() as scratch:
         for suffix, (write, read) in formats.items():
             write(path := scratch / f"tweets.{suffix}")
+            # The best of a few, as the first call of either side loads its libraries.
+            tries = range(1 if suffix == "xlsx" else 5)
+            ours, theirs = (min(seconds(work, path) for _ in tries) for work in (load_corpus, read))
             yield compare(
-                f"read 100,000 rows of {suffix}", seconds(load_corpus, path), seconds(read, path)
+                f"read 100,000 rows of {suffix}", ours, theirs, "0.2x" * (suffix == "csv")
             )
         done = command("data", "show", scratch / "tweets.csv")
         yield Line("`data show` on that CSV", f"{done.seconds:.1f} s")

@@ -54,13 +54,30 @@ class Texts:
 class Corpus:
     """Events, each a source post and then its replies, oldest first.
 
-    Per event: `ids`; `labels` (1 rumor, 0 not, -1 unknown); `topics`; `stories` (shared by
-    threads on one rumor); `parts` (of a published split). Unknown strings are empty.
+    `load_corpus`, `from_texts` and `from_posts` make one. Unknown strings are empty, and unknown
+    numbers are NaN.
 
-    Per post: `text_ids` into `texts`; `times` in Unix seconds; `followers`. Unknown numbers are
-    NaN. Event `i` holds posts `offsets[i]` up to `offsets[i + 1]`.
+    Args:
+        name: The corpus's name, or the file's.
+        ids: Each event's id.
+        labels: For each event, 1 for a rumor, 0 for a non-rumor, and -1 if unknown.
+        topics: Each event's topic.
+        stories: For each event, a name that the threads on one rumor share.
+        parts: Each event's part in a published split.
+        offsets: Event `i` holds the posts from `offsets[i]` up to `offsets[i + 1]`.
+        texts: The distinct texts.
+        text_ids: Each post's place in `texts`.
+        times: Each post's time, in Unix seconds.
+        followers: The follower count of each post's author.
+        skipped: What the reader left out, counted by reason.
+        account: For a user's table, how it was read: columns, encodings and counts.
 
-    `skipped` counts, by reason, what the reader left out.
+    >>> from rumor_keras import load_corpus
+    >>> corpus = load_corpus("sample")
+    >>> len(corpus), len(corpus.post_texts()), len(corpus.sources.post_texts())
+    (240, 4021, 240)
+    >>> corpus.take([0, 1]).ids.shape
+    (2,)
     """
 
     name: str
@@ -75,6 +92,7 @@ class Corpus:
     times: np.ndarray
     followers: np.ndarray
     skipped: dict[str, int] = field(default_factory=dict)
+    account: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_posts(
@@ -120,13 +138,16 @@ class Corpus:
                 f"{name}: a post of event {ids[events[too_long.as_py()]]} is over the limit of "
                 f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
             )
-        order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
-        distinct = keys["text"].take(order).dictionary_encode()
+        order, in_order = np.arange(len(events)), keys["text"]
+        if not np.array_equal(events, order):  # lone posts need no sorting
+            order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
+            in_order = in_order.take(order)
+        distinct = in_order.dictionary_encode()
         if isinstance(distinct, pa.ChunkedArray):
             distinct = distinct.combine_chunks()
 
         def strings(values: Sequence[str] | np.ndarray | None) -> np.ndarray:
-            return np.array([""] * len(ids) if values is None else values, object)
+            return np.full(len(ids), "", object) if values is None else np.array(values, object)
 
         return cls(
             name=name,

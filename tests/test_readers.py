@@ -267,8 +267,8 @@ def test_archives_are_limited_in_size_and_never_unpacked(tmp_path, monkeypatch, 
 
 
 def test_an_unknown_layout_or_name_is_refused(tmp_path):
-    with pytest.raises(InputError, match="not laid out like"):
-        load_corpus(pack(tmp_path / "other.zip", {"a.csv": "text"}))
+    with pytest.raises(InputError, match="holds no table and no known corpus"):
+        load_corpus(pack(tmp_path / "other.zip", {"a.png": "", "b.png": ""}))
     with pytest.raises(InputError, match="no such file, folder or corpus"):
         load_corpus("cde")
 
@@ -292,3 +292,25 @@ def test_real_corpora_are_read_whole(real_corpus, name, counts):
     corpus = real_corpus(name)
     assert (len(corpus), corpus.labels.sum(), len(corpus.text_ids)) == counts
     assert corpus.digest == CATALOG[name].digest
+
+
+def test_a_null_count_or_time_costs_only_that_value(tmp_path):
+    thread = [{"t": NOON, "text": "源", "followers_count": None}, {"t": None, "text": "转"}]
+    files = {"Weibo/10.json": thread, "Weibo.txt": "eid:10\tlabel:1\t10\n"}
+    corpus = load_corpus(pack(tmp_path / "rumdect", files))
+    assert (corpus.post_texts(), corpus.skipped) == (["源", "转"], {})
+    nameless = {
+        name: tweet | {"user": None} for name, tweet in pheme_files("", "source-tweet").items()
+    }
+    assert len(load_corpus(pack(tmp_path / "pheme", nameless)).text_ids) == 3
+
+
+def test_a_copy_that_differs_is_told_what_the_reference_lacks(tmp_path):
+    assert "which lacks comments.json" in reading_report(load_corpus(pack(tmp_path / "c", COVID)))
+
+
+def test_kwon_under_its_short_names_and_in_a_layout_that_is_not_read(tmp_path):
+    files = dict.fromkeys(("N_Rain.txt", "R_Yeti.txt"), tweet_line("04:00:00", "a"))
+    assert load_corpus(pack(tmp_path / "short", files)).labels.tolist() == [0, 1]
+    with pytest.raises(InputError, match=r"R_<topic>\.txt.*<d>time</d>"):
+        load_corpus(pack(tmp_path / "other", {"N_Airfrance.json": [{"text": "a"}]}))

@@ -11,14 +11,14 @@ from unittest import mock
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from conftest import posts_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rumor_keras import InputError, load_corpus
-from rumor_keras.tables import reading
-from rumor_keras.tables.delimited import lines_of
+from rumor_keras.datasets import own_tables as reading
 from rumor_keras.tables.options import TableOptions
 
 HEADER = ["event_id", "text", "label", "time", "followers", "topic"]
@@ -110,11 +110,12 @@ def test_encodings_separators_titles_and_empty_rows(read, encoding, rows, separa
         ("éé", "utf-8"),
         ("Müller", "cp1252"),
         ("naïve", "cp1252"),
-        ("don’t", "gb18030"),
-        ("谣言", "gb18030"),
+        ("据说明天停课", "gb18030"),
+        ("聽說明天全市停課", "big5"),
+        ("Говорят что завтра", "cp1251"),
     ],
 )
-def test_one_word_is_enough_to_tell_the_encoding(read, text, encoding):
+def test_a_few_words_are_enough_to_tell_the_encoding(read, text, encoding):
     content = "text,label\n" + "see charset=utf-8,0\n" * 30 + f"{text},1\n"
     assert read(content.encode(encoding)).post_texts()[-1] == text
 
@@ -332,23 +333,37 @@ def test_rows_and_line_numbers_hold_across_blocks(tmp_path, suffix):
 
     assert load(rows).post_texts() == [*(post[1] for post in posts), ""]
     line = len(rows) + 1 + (suffix in ("csv", "tsv", "xlsx"))
-    with pytest.raises(InputError, match=f"line {line} has no label"):
+    unit = "row" if suffix in ("frame", "parquet") else "line"
+    with pytest.raises(InputError, match=f"{unit} {line} has no label"):
         load([*rows, ["", "last", ""]])
 
 
-@given(st.text("a,\r\n\ufeff", max_size=30), st.integers(1, 5))
-def test_lines_do_not_depend_on_how_much_is_read_at_once(text, size):
+@given(st.text('a,"\r\n \ufeff', max_size=30), st.integers(1, 5))
+def test_the_quick_parser_and_the_size_of_a_read_change_nothing(text, size):
+    def outcome(path):
+        try:
+            return load_corpus(path, TableOptions(id="none"), labelled=False).digest
+        except InputError as error:
+            return str(error)
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "posts.csv")
-        path.write_bytes(text.encode())
-        whole = list(lines_of(path, "utf-8"))
-        with mock.patch("rumor_keras.tables.delimited._CHARACTERS_A_READ", size):
-            assert list(lines_of(path, "utf-8")) == whole
+        path.write_bytes(f'text,id\n"two\nlines",1\n{text}'.encode())
+        whole = outcome(path)
+        with mock.patch("rumor_keras.tables.delimited._BYTES_A_READ", size):
+            assert outcome(path) == whole
+        with mock.patch("pyarrow.csv.read_csv", side_effect=pa.ArrowInvalid):
+            assert outcome(path) == whole
 
 
-def test_an_endless_line_is_named(read):
-    with pytest.raises(InputError, match="line 20002 is over the limit of 4,194,304"):
-        read("text,label\n" + "post,1\n" * 20_000 + "x" * 2**22 + ",1\npost,1\n")
+def test_line_breaks_in_posts_count_towards_a_line_number(read):
+    with pytest.raises(InputError, match="line 7 has no label"):
+        read('text,label\n"a\nb\nc",1\n\nd,1\ne,\n')
+
+
+def test_an_endless_line_is_refused(read):
+    with pytest.raises(InputError, match="a line over the limit of 4 MiB"):
+        read("text,label\n" + "post,1\n" * 20_000 + "x" * 2**23 + ",1\npost,1\n")
 
 
 @pytest.mark.parametrize(
@@ -358,7 +373,7 @@ def test_an_endless_line_is_named(read):
         ("text,label\n", "no rows"),
         ("words,label\na,1\n", "no text column among 'words', 'label'; name it with --text-column"),
         ("text\na\n", "no label column"),
-        ("text,Text,label\na,b,1\n", "two columns are named"),
+        ("text,text,label\na,b,1\n", "two columns are named"),
         (
             "text,label\na,true\nb,false\n",
             "'false', 'true' mean rumor; list those with --rumor-labels",

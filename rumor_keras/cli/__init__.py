@@ -56,9 +56,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except InputError as error:
-        sys.exit(f"error: {' '.join(str(error).split())}")
-    except OSError as error:
-        sys.exit(
-            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
-        )
+    except (InputError, OSError) as error:
+        from rumor_keras.utils.console import for_terminal
+
+        of_file = isinstance(error, OSError) and error.filename
+        cause = f"{error.filename}: {error.strerror}" if of_file else str(error)  # type: ignore[union-attr]
+        sys.exit(f"error: {' '.join(for_terminal(cause).split())}")

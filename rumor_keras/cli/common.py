@@ -13,22 +13,32 @@ from rumor_keras.errors import InputError
 from rumor_keras.tables.options import TableOptions
 
 Data = Annotated[
-    str, typer.Argument(help="A corpus name, `sample`, or the path of a table or corpus.")
+    list[str],
+    typer.Argument(help="A corpus name, `sample`, or the paths of tables, folders or archives."),
 ]
 ModelFolder = Annotated[
     Path, typer.Argument(metavar="MODEL_DIR", help="A folder that train wrote.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
-_COLUMNS = ("text", "label", "event_id", "time", "followers", "topic")
-_TABLE_HELP = {
+
+def _option(kind: Any, about: str, *names: str) -> Any:
+    return Annotated[kind, typer.Option(*names, help=about)]
+
+
+_TABLE_OPTIONS = {
+    "text_column": _option(
+        list[str] | None, "The post's column, or a path such as a.b. Repeat it to join columns."
+    ),
     **{
-        f"{role}_column": f"The table's {role} column, if it has no usual name."
-        for role in _COLUMNS
+        f"{role}_column": _option(str | None, f"The {role} column, or none to ignore it.")
+        for role in ("label", "event_id", "time", "followers", "topic", "id")
     },
-    "rumor_labels": "The label values that mean rumor, with commas between them.",
-    "date_order": "day-first or month-first, for dates such as 03/04/2020.",
-    "encoding": "A text file's encoding, if it is told wrongly.",
+    "no_header": _option(bool, "The first row is data; number columns from 1.", "--no-header"),
+    "rumor_labels": _option(list[str] | None, "The labels that mean rumor, with commas."),
+    "ignore_labels": _option(list[str] | None, "The labels to leave out; blank for no label."),
+    "date_order": _option(str | None, "day-first or month-first, for dates such as 03/04/2020."),
+    "encoding": _option(str | None, "A text file's encoding, if it is told wrongly."),
 }
 
 
@@ -37,8 +47,12 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_table(**arguments: Any) -> None:
-        given = {name.removesuffix("_column"): arguments.pop(name) for name in _TABLE_HELP}
-        given["rumor_labels"] = comma_list(given["rumor_labels"])
+        given = {name.removesuffix("_column"): arguments.pop(name) for name in _TABLE_OPTIONS}
+        given["text"] = tuple(given["text"] or ()) or None
+        given["rumor_labels"] = comma_list(",".join(given["rumor_labels"] or ()))
+        given["ignore_labels"] = comma_list(
+            ",".join(x or "blank" for x in given["ignore_labels"] or ())
+        )
         command(**arguments, table=TableOptions(**given))
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "table"]
@@ -46,10 +60,10 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[str | None, typer.Option(help=text)],
+            default=False if name == "no_header" else None,
+            annotation=annotation,
         )
-        for name, text in _TABLE_HELP.items()
+        for name, annotation in _TABLE_OPTIONS.items()
     ]
     with_table.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     with_table.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
@@ -61,7 +75,11 @@ def comma_list(text: str | None) -> tuple[str, ...]:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
+    from rumor_keras.utils.console import CONTROLS
+
+    # JSON escapes only some of the characters that a terminal obeys.
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    print(CONTROLS.sub(lambda mark: "\n" if mark[0] == "\n" else f"\\u{ord(mark[0]):04x}", text))
 
 
 def require_other_file(output: Path | None, source: object) -> None:

@@ -49,19 +49,22 @@ def fetch(name: Annotated[str, typer.Argument(help="A name from `data list`.")])
 @app.command()
 @reads_tables
 def show(data: Data, as_json: AsJson = False, *, table: TableOptions) -> None:
-    """Count a corpus's events and posts, and what its reader skipped."""
+    """Count the events and posts, show a post of each class, and say what was skipped."""
     from rumor_keras.datasets.loading import load_corpus
     from rumor_keras.datasets.summary import describe
+    from rumor_keras.utils.console import for_terminal
 
     facts = describe(load_corpus(data, table))
     if as_json:
         print_json(facts)
         return
+    del facts["reading"]  # the reader has just told it
     for name, value in facts.items():
         if isinstance(value, dict):
             value = ", ".join(f"{key}: {count:,}" for key, count in value.items()) or "nothing"
         if value is not None:
-            print(f"{name.replace('_', ' '):21}", f"{value:,}" if type(value) is int else value)
+            shown = f"{value:,}" if type(value) is int else for_terminal(str(value))
+            print(f"{name.replace('_', ' '):21}", shown[:200] + "…" * (len(shown) > 200))
 
 
 @reads_tables
@@ -93,13 +96,14 @@ def agreement(
     encoding: Annotated[str | None, typer.Option(help="The file's encoding.")] = None,
 ) -> None:
     """Fleiss' kappa of several raters' labels, and the majority labels."""
+    from rumor_keras.datasets.own_tables import load_ratings
     from rumor_keras.evaluation.agreement import fleiss_kappa, majority
     from rumor_keras.reporting.escaping import csv_text
-    from rumor_keras.tables.ratings import read_ratings
+    from rumor_keras.utils.console import for_terminal
     from rumor_keras.utils.storage import write_text
 
     require_other_file(out, file)
-    ratings = read_ratings(file, comma_list(raters), encoding)
+    ratings = load_ratings(file, comma_list(raters), encoding)
     try:
         kappa = fleiss_kappa(ratings.items)
     except InputError as error:
@@ -123,10 +127,7 @@ def agreement(
         "Fleiss' kappa:",
         "undefined, as only one label is used" if kappa is None else f"{kappa:.3f}",
     )
-    print(
-        f"{len(winners):,} items; raters: {', '.join(ratings.raters)}; labels: {', '.join(labels)}"
-    )
-    print(
-        f"Ties: {len(ties):,}",
-        *([f"({', '.join(ties[:20])}{', ...' * (len(ties) > 20)})"] if ties else []),
-    )
+    raters, used = ", ".join(ratings.raters), ", ".join(labels)
+    print(for_terminal(f"{len(winners):,} items; raters: {raters}; labels: {used}"))
+    tied = f" ({', '.join(ties[:20])}{', ...' * (len(ties) > 20)})" * bool(ties)
+    print(for_terminal(f"Ties: {len(ties):,}{tied}"))

@@ -1,4 +1,4 @@
-"""The files of a zip, a tar or a folder, one at a time. Nothing is ever unpacked to disk."""
+"""The files of a zip, a tar or a folder, one at a time and read in place."""
 
 import gzip
 import lzma
@@ -7,9 +7,11 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
 from rumor_keras.errors import InputError
 from rumor_keras.utils.console import progress
@@ -25,9 +27,10 @@ _DAMAGE = (
     zlib.error,
     EOFError,
     OSError,
+    RuntimeError,  # a password, or a method that zipfile lacks
 )
-# Name, unpacked size, a function that reads it, and the share of the whole that is behind us.
-_Entry = tuple[str, int, Callable[[], bytes], float]
+# Name, unpacked size, a function that opens it, and the share of the whole that is behind us.
+_Entry = tuple[str, int, Callable[[], Any], float]
 
 
 def is_archive(path: Path) -> bool:
@@ -43,43 +46,51 @@ def members(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str
     """The content of each file in whose name (a POSIX path from `/`) `pattern` is found."""
     done = 0.0
     with progress(f"Reading {path.name}", total=1) as advance:
-        for name, _, read, share in _entries(path):
+        for name, _, open_member, share in _entries(path):
             if match := pattern.search(name):
-                try:
-                    content = read()
-                except _DAMAGE as error:
-                    raise _damaged(path, error) from None
+                with damage_named(path), open_member() as member:
+                    content = member.read()
                 yield match, content
             if share - done > 0.005:
                 advance(share - done)
                 done = share
 
 
+def opened(path: Path, names: Container[str]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each of these files, open until the next is asked for."""
+    for name, _, open_member, _ in _entries(path):
+        if name in names:
+            with damage_named(path), open_member() as member:
+                yield name, member
+
+
 def _entries(path: Path) -> Iterator[_Entry]:
     unpacked = 0
-    try:
+    with damage_named(path):
         walk = _folder if path.is_dir() else _zip if zipfile.is_zipfile(path) else _tar
-        for name, size, read, share in walk(path):
+        for name, size, open_member, share in walk(path):
             unpacked += size
-            _check_size(path, size, unpacked)
+            check_size(path, size, unpacked)
             # macOS scatters `._name` twins and `.DS_Store` among the data.
             if not name.rpartition("/")[2].startswith("."):
-                yield "/" + name, size, read, share
-    except _DAMAGE as error:
-        raise _damaged(path, error) from None
+                yield "/" + name, size, open_member, share
 
 
-def _check_size(path: Path, member: int, unpacked: int) -> None:
+def check_size(path: Path | str, member: int, unpacked: int) -> None:
     if member > MAX_MEMBER_BYTES or unpacked > MAX_UNPACKED_BYTES:
         raise InputError(
             f"{path}: unpacks to more than the limit of {MAX_MEMBER_BYTES >> 30} GiB a file and "
-            f"{MAX_UNPACKED_BYTES >> 30} GiB in all; pass only the corpus"
+            f"{MAX_UNPACKED_BYTES >> 30} GiB in all; unpack it yourself, or pass only the posts"
         )
 
 
-def _damaged(path: Path, error: Exception) -> InputError:
-    cause = str(error).splitlines()[0].rstrip(":") if str(error) else type(error).__name__
-    return InputError(f"{path}: cut off or damaged ({cause}); get the file again")
+@contextmanager
+def damage_named(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = str(error).splitlines()[0].rstrip(":") if str(error) else type(error).__name__
+        raise InputError(f"{path}: cut off or damaged ({cause}); get the file again") from None
 
 
 def folder_files(folder: Path) -> list[Path]:
@@ -91,25 +102,25 @@ def _folder(path: Path) -> Iterator[_Entry]:
     files = folder_files(path)
     for number, file in enumerate(files):
         name = file.relative_to(path.parent).as_posix()
-        yield name, file.stat().st_size, file.read_bytes, number / len(files)
+        yield name, file.stat().st_size, partial(file.open, "rb"), number / len(files)
 
 
 def _zip(path: Path) -> Iterator[_Entry]:
     with zipfile.ZipFile(path) as archive:
         files = [info for info in archive.infolist() if not info.is_dir()]
         sizes = [info.file_size for info in files]
-        _check_size(path, max(sizes, default=0), sum(sizes))
+        check_size(path, max(sizes, default=0), sum(sizes))
         for number, info in enumerate(files):
             name = info.filename.replace("\\", "/")
-            yield name, info.file_size, partial(archive.read, info), number / len(files)
+            yield name, info.file_size, partial(archive.open, info), number / len(files)
 
 
 def _tar(path: Path) -> Iterator[_Entry]:
     size = path.stat().st_size
     with path.open("rb") as raw, tarfile.open(fileobj=raw) as archive:
         for info in archive:
-            if info.isfile() and (content := archive.extractfile(info)):
-                yield info.name, info.size, content.read, raw.tell() / size
+            if info.isfile():
+                yield info.name, info.size, partial(archive.extractfile, info), raw.tell() / size
         # tarfile takes a cut between two files for the end; the checksum beyond it does not.
         if not archive.fileobj or not archive.fileobj.read(2**20):
             raise EOFError("no end marker")

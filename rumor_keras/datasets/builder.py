@@ -31,6 +31,11 @@ class Post(NamedTuple):
     followers: float = math.nan
 
 
+def known(number: float | None) -> float:
+    """A null costs a post that one value, and never its event."""
+    return math.nan if number is None else number
+
+
 def api_time(text: str) -> float:
     """Unix seconds of `Sat Jun 29 12:40:09 +0800 2013`, in any locale."""
     moment: datetime = parsedate_to_datetime(text)

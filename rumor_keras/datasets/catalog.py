@@ -25,6 +25,7 @@ class Entry:
     other_names: tuple[str, ...] = ()
     # Of the parsed posts in the copy that the reference results used; archive bytes may vary.
     digest: str = ""
+    reference_lacks: str = ""  # of what a correct download holds
 
     def find(self) -> Path | None:
         """The archive or unpacked folder on this machine."""
@@ -85,6 +86,8 @@ CATALOG = {
             },
             other_names=(f"Covid-19-weibo-rumor-dataset-{_COVID_COMMIT}",),
             digest="211d4c2a7b0f9b95f136",
+            reference_lacks="comments.json of the rumors 4472732185602181 and 4494815544688017 "
+            "(about 3,160 comments), so a whole download always differs",
         ),
         Entry(
             "kwon",
@@ -95,6 +98,7 @@ CATALOG = {
             homepage="https://doi.org/10.7910/DVN/BFGAVZ",
             other_names=("Ordered_tweets",),
             digest="fdf90556488a55ecef94",
+            reference_lacks="the five largest events, so a whole copy always differs",
         ),
         Entry(
             "pheme",

@@ -10,7 +10,7 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import members
-from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time
+from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
 
 LAYOUT = re.compile(r"/(original-microblog|rumor-repost|non-rumor-repost)/([^/]+)\.json$")
 _YEARLESS = re.compile(r"(\d+)月(\d+)日 (\d+):(\d+)")
@@ -18,17 +18,17 @@ _BEIJING_SECONDS = 8 * 3600
 
 
 class _User(msgspec.Struct):
-    followers: float = math.nan
+    followers: float | None = None
 
 
 class _Source(msgspec.Struct):
     text: str
     time: float | str
-    user: _User | str = ""
+    user: _User | str | None = None
 
 
 class _Repost(msgspec.Struct, gc=False):
-    text: str
+    text: str | None
     date: str
 
 
@@ -42,7 +42,7 @@ def read(path: Path) -> Corpus:
             else:
                 reposts = msgspec.json.decode(content, type=list[_Repost])
                 times = _repost_times([repost.date for repost in reposts])
-                texts = [repost.text for repost in reposts]
+                texts = [repost.text or "" for repost in reposts]
                 builder.add_reply_columns(event, texts, times, [math.nan] * len(texts))
                 builder.label(event, rumor=folder == "rumor-repost")
     return builder.build("ced")
@@ -50,7 +50,7 @@ def read(path: Path) -> Corpus:
 
 def _source(source: _Source) -> Post:
     time = api_time(source.time) if isinstance(source.time, str) else source.time
-    followers = source.user.followers if isinstance(source.user, _User) else math.nan
+    followers = known(source.user.followers) if isinstance(source.user, _User) else math.nan
     return Post(source.text, time, followers)
 
 

@@ -37,11 +37,11 @@ def read(path: Path) -> Corpus:
 
 def _table(path: Path, file: str, content: bytes) -> Corpus:
     """Read as any user's table is, since a spreadsheet may have saved it again."""
-    from rumor_keras.tables.reading import read_table  # pandas is slow to import
+    from rumor_keras.datasets.own_tables import read_table  # pandas is slow to import
 
     with tempfile.TemporaryDirectory() as scratch:
         (copy := Path(scratch, file)).write_bytes(content)
         try:
-            return read_table(copy)
+            return read_table(copy, quiet=True)
         except InputError as error:
             raise InputError(str(error).replace(str(copy), f"{path}: {file}")) from None

@@ -11,7 +11,7 @@ import msgspec
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import members
-from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time
+from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
 
 LAYOUT = re.compile(
     r"/(?:(rumor|non-rumor)/(\d+)/(detail|reposts|comments)\.json|same_event\.txt)$"
@@ -21,7 +21,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 class _User(msgspec.Struct):
-    followers_count: float = math.nan
+    followers_count: float | None = None
 
 
 class _Status(msgspec.Struct):
@@ -76,5 +76,5 @@ def _with_nested(statuses: list[_Status]) -> Iterator[_Status]:
 
 def _post(status: _Status) -> Post:
     text = html.unescape(_TAG.sub("", _EMOTICON.sub(r"\1", status.text).replace("<br />", "\n")))
-    followers = status.user.followers_count if status.user else math.nan
+    followers = known(status.user.followers_count) if status.user else math.nan
     return Post(text, api_time(status.created_at), followers)

@@ -10,7 +10,14 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post
 
-LAYOUT = re.compile(r"/((Rumors|Information)_[^/]+)\.txt$")
+# Other copies name the events R_... and N_... Their first event gives away one that is not in .txt.
+LAYOUT = re.compile(r"/((Rumors|Information|R|N)_[^/]+(?=\.txt$)|N_Airfrance\b)")
+LAYOUT_IN_WORDS = (
+    "kwon is read from one file a topic, named Rumors_<topic>.txt and Information_<topic>.txt, or "
+    "R_<topic>.txt and N_<topic>.txt, with lines of `user tweet reply_to_tweet reply_to_user "
+    "<d>time</d> <s>client</s> <t>text</t> screen_name followers`; save any other layout as a "
+    "table with the columns event_id, text, label, time and followers"
+)
 # A tweet can wrap over lines, so a record runs up to the next line that starts one.
 _RECORD_START = re.compile(r"^(?=\d+\s+\d+\s+\S+\s+\S+\s+<d>)", re.MULTILINE)
 _RECORD = re.compile(
@@ -23,7 +30,7 @@ def read(path: Path) -> Corpus:
     builder = CorpusBuilder()
     for match, content in members(path, LAYOUT):
         event, kind = match.groups()
-        builder.label(event, rumor=kind == "Rumors")
+        builder.label(event, rumor=kind in ("Rumors", "R"))
         listing = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         tweets = []
         for record in filter(str.strip, _RECORD_START.split(listing)):

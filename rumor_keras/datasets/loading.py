@@ -21,27 +21,43 @@ if TYPE_CHECKING:
     from rumor_keras.tables.options import TableOptions
 
 
-def is_table_file(data: str | os.PathLike[str]) -> bool:
-    """Whether `data` is a file of the user's own rather than a corpus in a known layout."""
+def is_table_file(data: Any) -> bool:
+    """Whether `data` is the user's own rather than a corpus in a known layout."""
+    if isinstance(data, list | tuple):
+        if corpus := next((path for path in data if not is_table_file(path)), None):
+            raise InputError(f"{corpus}: is a whole corpus; give it alone")
+        return True
+    if not isinstance(data, str | os.PathLike) or data == "-":
+        return True
     if data in CATALOG or data in SAMPLES:
         return False
-    path = Path(data).expanduser()
-    if data != "-" and not path.exists():
+    if not (path := Path(data).expanduser()).exists():
         names = ", ".join([*CATALOG, *SAMPLES])
         raise InputError(f"{data}: no such file, folder or corpus; give a path or one of {names}")
-    return not (path.is_dir() or is_archive(path))
+    return not ((path.is_dir() or is_archive(path)) and _recognise(path))
 
 
 def load_corpus(data: Any, options: "TableOptions | None" = None, labelled: bool = True) -> Corpus:
-    """Read a corpus name, `sample`, the path of a corpus or table, or a DataFrame.
+    """Read a public corpus or your own posts. How a table was read goes to standard error.
 
-    A named corpus is downloaded on first use. `options` names a table's columns and labels.
-    With `labelled=False`, a table's labels are not needed and not read.
+    Args:
+        data: A corpus name (downloaded on first use), `sample`, a DataFrame, the path of a table,
+            folder or archive, or a list of such paths, as for a file for each class.
+        options: A `TableOptions`, for columns and labels that have no usual names.
+        labelled: With `False`, a table's labels are not needed and not read.
+
+    >>> corpus = load_corpus("sample")
+    >>> len(corpus), int(corpus.labels.sum())
+    (240, 120)
     """
+    if isinstance(data, list | tuple) and len(data) <= 1:
+        if not data:
+            raise InputError("no data; give a corpus name or a path")
+        (data,) = data
     if isinstance(data, Corpus):
         return data
-    if not isinstance(data, str | os.PathLike) or is_table_file(data):
-        from rumor_keras.tables.reading import read_table  # pandas is slow to import
+    if is_table_file(data):
+        from rumor_keras.datasets.own_tables import read_table  # pandas is slow to import
 
         return read_table(data, options, labelled)
     if isinstance(data, str) and data in SAMPLES:
@@ -50,7 +66,7 @@ def load_corpus(data: Any, options: "TableOptions | None" = None, labelled: bool
         entry = CATALOG[data]
         return _read(entry, entry.find() or download(entry))
     path = Path(data).expanduser()
-    return _read(_recognise(path), path)
+    return _read(_recognise(path)[0], path)
 
 
 def load_posts(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
@@ -59,7 +75,7 @@ def load_posts(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
         if labels is not None:
             raise InputError("labels go with a list of posts; a table brings its own label column")
         return load_corpus(posts, labelled=False)
-    from rumor_keras.tables.reading import read_texts
+    from rumor_keras.datasets.own_tables import read_texts
 
     return read_texts(posts, labels)
 
@@ -75,18 +91,15 @@ def reading_report(corpus: Corpus) -> str:
     )
     if entry and entry.digest and entry.digest != corpus.digest:
         report += "; these posts differ from the copy behind the reference results"
+        report += f", which lacks {entry.reference_lacks}" * bool(entry.reference_lacks)
     return report
 
 
-def _recognise(path: Path) -> Entry:
-    for name in member_names(path):
-        for entry in CATALOG.values():
-            if entry.reader.LAYOUT.search(name):
-                return entry
-    raise InputError(
-        f"{path}: not laid out like any of {', '.join(CATALOG)}; for posts of your own, "
-        "give the table file itself, unpacked"
-    )
+def _recognise(path: Path) -> list[Entry]:
+    """The corpus in whose layout the path is, if any."""
+    entries = CATALOG.values()
+    found = ([e for e in entries if e.reader.LAYOUT.search(name)] for name in member_names(path))
+    return next(filter(None, found), [])
 
 
 def _read(entry: Entry, path: Path) -> Corpus:
@@ -103,6 +116,7 @@ def _read(entry: Entry, path: Path) -> Corpus:
 def _parse(entry: Entry, path: Path) -> dict[str, Any]:
     corpus = entry.reader.read(path)
     if not len(corpus):
-        raise InputError(f"{path}: holds no labelled event ({reading_report(corpus)})")
+        layout = getattr(entry.reader, "LAYOUT_IN_WORDS", reading_report(corpus))
+        raise InputError(f"{path}: holds no labelled event ({layout})")
     notice(reading_report(corpus))
     return corpus.to_columns()

@@ -1,6 +1,5 @@
 """The DRNN paper's own corpus (Ma et al., 2016): one JSON list of posts an event."""
 
-import math
 import re
 from pathlib import Path
 
@@ -8,17 +7,17 @@ import msgspec
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import members
-from rumor_keras.datasets.builder import CorpusBuilder, Post
+from rumor_keras.datasets.builder import CorpusBuilder, Post, known
 
 LAYOUT = re.compile(r"/(?:Weibo/(\d+)\.json|Weibo\.txt|weibo_id_label\.txt)$", re.IGNORECASE)
 _LABEL_LINE = re.compile(r"(?:eid:)?(\d+)\s+(?:label:)?([01])\b")
 
 
 class _Post(msgspec.Struct, gc=False):
-    t: float
+    t: float | None = None
     text: str | None = None
     original_text: str | None = None
-    followers_count: float = math.nan
+    followers_count: float | None = None
 
 
 def read(path: Path) -> Corpus:
@@ -37,15 +36,14 @@ def _add_event(builder: CorpusBuilder, event: str, content: bytes) -> None:
         content.removeprefix(b"\xef\xbb\xbf"), type=list[_Post], strict=False
     )
     source, *reposts = posts
-    builder.sources[event] = Post(
-        source.text or source.original_text or "", source.t, source.followers_count
-    )
+    text = source.text or source.original_text or ""
+    builder.sources[event] = Post(text, known(source.t), known(source.followers_count))
     # Only a user's own words: the quoted `//@name:` chain would pass through the follower filter.
     builder.add_reply_columns(
         event,
         [repost.text or "" for repost in reposts],
-        [repost.t for repost in reposts],
-        [repost.followers_count for repost in reposts],
+        [known(repost.t) for repost in reposts],
+        [known(repost.followers_count) for repost in reposts],
     )
 
 

@@ -1,7 +1,6 @@
 """PHEME (Zubiaga et al., 2016): one Twitter API object a file, in five or nine stories."""
 
 import html
-import math
 import re
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import msgspec
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import members
-from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time
+from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
 
 LAYOUT = re.compile(
     r"/([^/]+?)(?:-all-rnr-threads)?/(rumours|non-rumours)/(\d+)/"
@@ -18,13 +17,13 @@ LAYOUT = re.compile(
 
 
 class _User(msgspec.Struct):
-    followers_count: float = math.nan
+    followers_count: float | None = None
 
 
 class _Tweet(msgspec.Struct):
     text: str
     created_at: str
-    user: _User = msgspec.field(default_factory=_User)
+    user: _User | None = None
 
 
 def read(path: Path) -> Corpus:
@@ -35,7 +34,8 @@ def read(path: Path) -> Corpus:
         with builder.reading("files"):
             tweet = msgspec.json.decode(content, type=_Tweet)
             text = html.unescape(tweet.text)
-            post = Post(text, api_time(tweet.created_at), tweet.user.followers_count)
+            followers = known(tweet.user.followers_count if tweet.user else None)
+            post = Post(text, api_time(tweet.created_at), followers)
             if kind != "reactions":
                 builder.sources[event] = post
             elif tweet_id == event:

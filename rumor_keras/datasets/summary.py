@@ -28,7 +28,15 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "posts_with_followers": int(np.isfinite(corpus.followers).sum()),
         "topics": len(set(corpus.topics) - {""}),
         "language": detect_language(corpus),
+        "first_rumor": _first_post(corpus, 1),
+        "first_non_rumor": _first_post(corpus, 0),
         "skipped": corpus.skipped,
         "digest": corpus.digest,
         "same_as_reference": corpus.digest == entry.digest if entry and entry.digest else None,
+        "reference_lacks": (entry.reference_lacks or None) if entry else None,
+        "reading": corpus.account or None,
     }
+
+
+def _first_post(corpus: Corpus, label: int) -> str | None:
+    return next(iter(corpus.post_texts(corpus.source_posts[corpus.labels == label][:1])), None)

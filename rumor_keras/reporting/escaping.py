@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Iterable
+
+from rumor_keras.utils.console import CONTROLS, for_terminal
 
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _LATEX = {
@@ -23,6 +24,8 @@ _LATEX = {
 
 def for_spreadsheet(text: str) -> str:
     """A leading apostrophe stops Excel and its kin from running a cell as a formula."""
+    # CSV goes to terminals too. Spelled out, control characters still tell two ids apart.
+    text = CONTROLS.sub(lambda mark: mark[0] if mark[0] in "\t\n" else ascii(mark[0])[1:-1], text)
     risky = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
     return "'" + text if risky else text
 
@@ -41,8 +44,3 @@ def for_latex(text: str) -> str:
 def for_markdown(text: str) -> str:
     text = for_terminal(text).replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"[\\`*_|$~]|(?<=\])[(\[:]", r"\\\g<0>", text)
-
-
-def for_terminal(text: str) -> str:
-    """One line, with no control character that could drive the terminal."""
-    return "".join(" " if unicodedata.category(mark) == "Cc" else mark for mark in text)

@@ -11,7 +11,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.reporting.escaping import csv_text, for_latex, for_markdown, for_terminal
+from rumor_keras.reporting.escaping import csv_text, for_latex, for_markdown
+from rumor_keras.utils.console import for_terminal
 
 
 class Beside(NamedTuple):

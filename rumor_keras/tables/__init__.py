@@ -1,1 +1,1 @@
-"""Users' own tables: CSV, TSV, Excel, JSON Lines, Parquet and DataFrames."""
+"""Parses users' own tables: CSV, TSV, Excel, JSON, Parquet and DataFrames."""

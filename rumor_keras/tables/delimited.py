@@ -1,80 +1,98 @@
-"""CSV and TSV as people save them."""
+"""CSV and TSV as people save them, lists of posts, and fastText's lines."""
 
 import csv
 import io
 import itertools
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import mode
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from rumor_keras.corpus import string_bytes
 from rumor_keras.errors import InputError
-from rumor_keras.tables.grid import (
-    HEADER_SEARCH_ROWS,
-    Grid,
-    HeaderScore,
-    Row,
-    blocks_of,
-    header_rank,
-)
+from rumor_keras.tables import grid
+from rumor_keras.tables.grid import Block, Grid, HeaderScore, Row, blocks_of
+from rumor_keras.tables.options import TableOptions
 
-_SEPARATORS = ",\t;|"
-MAX_LINE_CHARACTERS = 2**22
-_CHARACTERS_A_READ = 2**16
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+MAX_LINE_BYTES = 2**22
+_BYTES_A_READ = 2**20
+_WHOLE_LINES = {"newlines_in_values": True, "ignore_empty_lines": False}
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+) ?,?")
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 
-def lines_of(path: Path, encoding: str, skip: int = 0) -> Iterator[str]:
-    """Every kind of line end becomes `\\n`, inside quoted posts too.
-
-    A lone `\\r` ends a line only in a file whose first line it ends. Elsewhere it is a space in a
-    post, where pandas writes it without quotes.
-    """
-    passages = (io.StringIO(passage, "\n") for passage in _passages(path, encoding))
-    return itertools.islice(itertools.chain.from_iterable(passages), skip, None)
-
-
-def _passages(path: Path, encoding: str) -> Iterator[str]:
-    """Many whole lines at a time."""
-    with path.open(encoding=encoding, newline="") as file:
-        old_mac = file.readline(MAX_LINE_CHARACTERS).endswith("\r")
-    with path.open(encoding=encoding, newline=None if old_mac else "\n") as file:
-        done = 0
-        while passage := file.read(_CHARACTERS_A_READ) + file.readline(MAX_LINE_CHARACTERS):
-            last_start = passage.rfind("\n", 0, -1) + 1
-            if len(passage) - last_start >= MAX_LINE_CHARACTERS:
-                number = done + passage.count("\n", 0, last_start) + 1
-                raise InputError(
-                    f"line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters"
-                )
-            done += passage.count("\n")
-            passage = passage.replace("\r\n", "\n").replace("\r", " ")
-            yield passage.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+def _passages(path: Path, encoding: str, skip: int = 0) -> Iterator[bytes]:
+    """Many whole lines at a time, as UTF-8, with `\\n` for every kind of line end."""
+    with path.open(encoding=encoding, newline="") as text:
+        # Elsewhere a lone `\r` is a space in a post, where pandas writes it without quotes.
+        lone_return = b"\n" if text.readline(MAX_LINE_BYTES).endswith("\r") else b" "
+    raw = pa.input_stream(path.open("rb"), compression=None)
+    with io.BufferedReader(pa.transcoding_input_stream(raw, encoding, "utf8")) as file:
+        while passage := file.read(_BYTES_A_READ) + (line := file.readline(MAX_LINE_BYTES)):
+            if len(line) == MAX_LINE_BYTES and lone_return == b" ":
+                raise InputError("has a line over the limit of 4 MiB; shorten or remove it")
+            if passage.count(b'"') % 2:  # go on to the end of a post that has line breaks
+                for line in itertools.islice(iter(lambda: file.readline(2**14), b""), 1000):
+                    passage += line
+                    if line.count(b'"') % 2:
+                        break
+            passage += b"" if passage.endswith(b"\n") else file.readline()
+            passage = re.sub(rb"\r", lone_return, re.sub(rb"\r\n", b"\n", passage))
+            *above, passage = passage.split(b"\n", skip)
+            skip -= len(above)
+            yield b"" if skip else passage
 
 
-def read_delimited(path: Path, encoding: str, score: HeaderScore, plain_lines: bool) -> Grid:
-    """With `plain_lines`, a file that has no header and no columns is one post a line."""
-    head = list(itertools.islice(lines_of(path, encoding), HEADER_SEARCH_ROWS))
-    separators = "\t" + _SEPARATORS if path.suffix.lower() == ".tsv" else _SEPARATORS
-    candidates = [
-        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(head, 1)
-        for separator in separators
-        if line.strip()
-    ]
-    if not candidates:
+def _lines(passages: Iterable[bytes]) -> Iterator[str]:
+    return (line.decode().lstrip("\ufeff") for some in passages for line in io.BytesIO(some))
+
+
+def read_delimited(path: Path, encoding: str, score: HeaderScore, options: TableOptions) -> Grid:
+    head = list(itertools.islice(_lines(_passages(path, encoding)), grid.HEADER_SEARCH_ROWS))
+    if not (first := next(filter(str.strip, head), "")):
         raise InputError("is empty; give a table with a header row")
-    number, separator, header = max(candidates, key=lambda c: header_rank(c[2], score))
-    if not score(header):
-        first = [candidate for candidate in candidates if candidate[0] == candidates[0][0]]
-        number, separator, header = max(first, key=lambda candidate: len(candidate[2]))
-        widths = {len(cells) for _, other, cells in candidates if other == separator}
-        is_table = len(widths) == 1 and len(header) > 1 and len(head) > 1
-        # Sentences can have a comma each too, but theirs is followed by a space.
-        if plain_lines and (not is_table or ", " in head[number - 1]):
-            lines = enumerate(lines_of(path, encoding), 1)
-            return Grid(["text"], blocks_of((n, [line.strip()]) for n, line in lines))
-    quoted = separator != "\t" or _is_quoted_tsv(lines_of(path, encoding, number), len(header))
-    rows = _rows(lines_of(path, encoding, number), number, separator, quoted, len(header))
-    return Grid(header, blocks_of(rows))
+    lines = enumerate(_lines(_passages(path, encoding)), 1)
+    if _FASTTEXT_LABEL.search(first):
+        find, drop = _FASTTEXT_LABEL.findall, _FASTTEXT_LABEL.sub
+        return Grid(["label", "text"], blocks_of((n, [find(x), drop("", x)]) for n, x in lines))
+
+    separator, rows, agree = max(
+        (_split(head, separator) for separator in "\t,;|"),
+        key=lambda split: (grid.find_header(split[1], score)[0], split[2]),
+    )
+    known, _, place = grid.find_header(rows, score)
+    spaced = f"{separator} " in head[place]  # as the commas of a sentence are
+    is_table = len(rows[place]) > 1 and agree > 0.5 and (known or (agree == 1 and len(head) > 1))
+    is_table = (is_table and not spaced) or (known > 1 and (is_table or not spaced))
+    # What is piped in has no suffix, and may be a table of one column.
+    one_column = not path.suffix and first.strip() == "text"
+    may_be_list = path.suffix.lower() in (".txt", "") and not (options.text or one_column)
+    if may_be_list and (options.no_header or not is_table):
+        return Grid(["text"], blocks_of((n, [x]) for n, x in lines), unit="post", is_list=True)
+    if options.no_header:
+        width = max(map(len, rows)) if agree > 0.5 else 1
+        header, above = [str(n + 1) for n in range(width)], []
+    else:
+        header, above = rows[place], rows[:place]
+        if len(header) > 1 and not spaced:  # a comma in a title makes no columns
+            above = [_split([line.replace(", ", " ")], separator)[1][0] for line in head[:place]]
+    skip, width = 0 if options.no_header else place + 1, len(header)
+    separator = "," if width == 1 and path.suffix.lower() != ".tsv" else separator
+    quoted = separator != "\t" or _is_quoted_tsv(_lines(_passages(path, encoding, skip)), width)
+    blocks = _blocks(_passages(path, encoding, skip), skip, separator, quoted, width)
+    return Grid(header, blocks, grid.count_titles(above, header))
+
+
+def _split(head: list[str], separator: str) -> tuple[str, list[list[str]], float]:
+    """Each line's cells, and the share of the rows that have the same number, of two or more."""
+    rows = [next(csv.reader([x], delimiter=separator, skipinitialspace=True), []) for x in head]
+    widths = [len(row) for row in csv.reader(head, delimiter=separator) if row] or [0]
+    return separator, rows, widths.count(mode(widths)) / len(widths) * (mode(widths) > 1)
 
 
 def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:
@@ -93,47 +111,63 @@ def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:
     return True
 
 
-def _rows(
+def _blocks(
+    passages: Iterator[bytes], done: int, separator: str, quoted: bool, width: int
+) -> Iterator[Block]:
+    """Arrow parses while the rows are regular. It would let a stray quotation mark swallow rows."""
+    regular = rf'(?:[^"]++|(?<![^{separator}\n])"(?:[^"]++|"")*+"(?![^{separator}\n]))*+'.encode()
+    names = list(map(str, range(width)))
+    settings = (
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=MAX_LINE_BYTES),
+        arrow_csv.ParseOptions(delimiter=separator, quote_char=quoted and '"', **_WHOLE_LINES),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    for passage in passages:
+        try:
+            table = arrow_csv.read_csv(pa.BufferReader(passage), *settings)
+            columns = [column.combine_chunks() for column in table.columns]
+            joined_files = pc.any(pc.starts_with(columns[0], "\ufeff")).as_py()
+        except pa.ArrowInvalid:
+            break
+        if width == 1 or joined_files or (quoted and not re.fullmatch(regular, passage)):
+            break
+        starts = done + 1 + np.arange(len(table) + 1)
+        for cells in map(string_bytes, columns):  # a line break in a cell moves later rows down
+            starts += np.searchsorted(np.flatnonzero(cells.values == 10), cells.offsets)
+        yield starts[:-1].tolist(), columns.__getitem__
+        done = int(starts[-1]) - 1
+    else:
+        return
+    lines = _lines(itertools.chain([passage], passages))
+    yield from blocks_of(_irregular_rows(lines, done, separator, quoted, width))
+
+
+def _irregular_rows(
     lines: Iterator[str], done: int, separator: str, quoted: bool, width: int
 ) -> Iterator[Row]:
-    last_line = ""
-
-    def remembered() -> Iterator[str]:
-        nonlocal last_line
-        for last_line in lines:  # noqa: UP028
-            yield last_line
-
-    def fitted(cells: list[str]) -> list[str]:
-        if width == 1:
-            return [separator.join(cells)]
-        if any(map(str.strip, cells[width:])):
-            raise InputError(
-                f"line {number} has {len(cells)} cells under {width} headings; put posts "
-                f"that hold {separator!r} in double quotes"
-            )
-        if len(cells) < width and last_line.strip() and not last_line.endswith("\n"):
-            raise InputError(f"is cut off in line {number}; save or fetch it again")
-        return cells[:width] + [""] * (width - len(cells))
-
+    last_line, number = "", done + 1
     records = csv.reader(
-        remembered(),
+        (last_line := line for line in lines),
         delimiter=separator,
         strict=True,
         # Alone in its row, a post needs the spaces after its commas.
         skipinitialspace=width > 1 and separator != "\t",
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
-    number = done + 1
     try:
         for cells in records:
-            if cells:
-                yield number, cells if len(cells) == width else fitted(cells)
+            if width > 1 and grid.filled(cells[width:]):
+                raise InputError(
+                    f"line {number} has {len(cells)} cells under {width} headings; put posts "
+                    f"that hold {separator!r} in double quotes"
+                )
+            if len(cells) < width and last_line.strip() and not last_line.endswith("\n"):
+                raise InputError(f"is cut off in line {number}; save or fetch it again")
+            if width > 1 or last_line.strip():
+                yield number, cells + [""] * width if width > 1 else [separator.join(cells)]
             number = done + records.line_num + 1
-    except csv.Error as error:
-        if "end of data" in str(error):
-            raise InputError(
-                f"is cut off, or the quotation mark in line {number} never closes; mend that line"
-            ) from None
+    except csv.Error:
         raise InputError(
-            f'line {number} has a stray quotation mark; write " as "" inside a quoted post'
+            f"is cut off in line {number}, or that line has a stray quotation mark; put such a "
+            'post in double quotes, and write each " inside it as ""'
         ) from None

@@ -1,112 +1,103 @@
 """Opens a table in any format as a grid of text."""
 
-import json
-import shutil
-import sys
-import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
+import chardet
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from rumor_keras.errors import InputError
-from rumor_keras.tables.delimited import lines_of, read_delimited
-from rumor_keras.tables.encoding import encoding_of
-from rumor_keras.tables.grid import (
-    HEADER_SEARCH_ROWS,
-    ROWS_A_BLOCK,
-    Block,
-    Grid,
-    HeaderScore,
-    Row,
-    batched,
-    blocks_of,
-    cell_text,
-    header_rank,
-)
+from rumor_keras.tables import grid
+from rumor_keras.tables.delimited import read_delimited
+from rumor_keras.tables.exports import JSON_START, read_json, read_records
+from rumor_keras.tables.grid import Grid, HeaderScore, cell_text, strings
+from rumor_keras.tables.options import TableOptions
 
 MAX_WORKBOOK_BYTES = 2**30
-
-
-def source_name(source: Any) -> str:
-    if isinstance(source, pd.DataFrame):
-        return "DataFrame"
-    return "standard input" if source == "-" else str(source)
+# Unicode, and the code pages that spreadsheets save. With more, short files are told wrongly.
+_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 big5 cp932 cp949 cp1251 "
+    "cp1254 cp1256 cp874"
+)
 
 
 @contextmanager
-def open_grid(
-    source: Any, score: HeaderScore, encoding: str | None = None, plain_lines: bool = False
-) -> Iterator[Grid]:
-    """Open a path, `-` or a DataFrame. Any error in the block comes out with the source's name."""
-    name = source_name(source)
+def named_errors(name: str) -> Iterator[None]:
+    """Any fault of the table comes out as one line that starts with its name."""
     try:
-        if isinstance(source, pd.DataFrame):
-            starts = range(0, len(source), ROWS_A_BLOCK)
-            yield _typed(source.columns, (source.iloc[n : n + ROWS_A_BLOCK] for n in starts))
-        elif source != "-" and Path(source).expanduser().is_file():
-            path = Path(source).expanduser()
-            yield _from_file(path, score, encoding, plain_lines and path.suffix.lower() == ".txt")
-        else:  # a pipe can be read only once
-            with (
-                tempfile.TemporaryDirectory() as scratch,
-                nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as pipe,
-            ):
-                with Path(scratch, "input").open("wb") as copy:
-                    shutil.copyfileobj(pipe, copy)
-                yield _from_file(Path(scratch, "input"), score, encoding, plain_lines)
+        yield
     except InputError as error:
-        named = str(error).startswith(name)
-        raise InputError(str(error) if named else f"{name}: {error}") from None
+        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
     except UnicodeError as error:
-        raise InputError(
-            f"{name}: holds broken or mixed text ({error}); save it as UTF-8 or pass --encoding"
-        ) from None
-    except (CalamineError, pa.ArrowException, zipfile.BadZipFile) as error:
+        mend = "save it as UTF-8 or pass --encoding"
+        raise InputError(f"{name}: holds broken or mixed text ({error}); {mend}") from None
+    except (CalamineError, pa.ArrowException, zipfile.BadZipFile, RecursionError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name}: cut off or damaged ({cause}); save it again") from None
 
 
-def _from_file(path: Path, score: HeaderScore, encoding: str | None, plain_lines: bool) -> Grid:
-    with path.open("rb") as file:
+def encoding_of(path: Path, options: TableOptions) -> str:
+    if options.encoding:
+        return options.encoding
+    with path.open("rb") as file:  # lines of plain ASCII say nothing, and would drown the rest
+        sample = b"".join(islice((line for line in file if not line.isascii() or 0 in line), 1000))
+    told = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
+    return told["encoding"] or "utf-8"
+
+
+def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOptions) -> Grid:
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, score)
+    with source.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
-        table = parquet.ParquetFile(path)
-        return _typed(table.schema_arrow.names, table.iter_batches(ROWS_A_BLOCK))
+        return _from_parquet(parquet.ParquetFile(source), score)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return _from_workbook(path, score)
-    encoding = encoding or encoding_of(path)
+        return _from_workbook(source, score, options.no_header)
     try:
-        first = next((line for line in lines_of(path, encoding) if line.strip()), "").lstrip()
+        with source.open(encoding=(encoding := encoding_of(source, options))) as text:
+            start = text.read(2000).lstrip("\ufeff")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; try utf-8 or gb18030") from None
-    if first.startswith('{"') or path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
-        return _from_json(path, encoding, is_list=first.startswith("["))
-    return read_delimited(path, encoding, score, plain_lines)
+    if JSON_START.match(start) or source.suffix.lower() in (".jsonl", ".ndjson", ".json", ".js"):
+        table = read_json(source, encoding, score)
+    else:
+        table = read_delimited(source, encoding, score, options)
+    table.encoding = encoding
+    return table
 
 
-def _typed(names: Iterable[Any], pieces: Iterable[pd.DataFrame | pa.RecordBatch]) -> Grid:
-    def column(piece: Any, place: int) -> list[str]:
-        values = piece.iloc[:, place] if isinstance(piece, pd.DataFrame) else piece[place]
-        return list(map(cell_text, values.tolist()))
-
-    def blocks() -> Iterator[Block]:
-        first = 1
-        for piece in pieces:
-            yield Block(range(first, first + len(piece)), partial(column, piece))
-            first += len(piece)
-
-    return Grid(list(map(cell_text, names)), blocks())
+def _from_frame(frame: pd.DataFrame, score: HeaderScore) -> Grid:
+    objects = frame.loc[:, (frame.dtypes == "object").to_numpy()].to_numpy().flat
+    if any(isinstance(value, list | dict) for value in objects):
+        records = frame.rename(columns=str).to_dict("records")
+        return read_records(lambda: enumerate(records, 1), score, "row")
+    block = range(1, len(frame) + 1), lambda place: strings(frame.iloc[:, place].tolist())
+    header = list(map(cell_text, frame.columns))
+    return Grid(header, iter([block]), unit="row", is_list=len(header) == 1)
 
 
-def _from_workbook(path: Path, score: HeaderScore) -> Grid:
+def _from_parquet(file: parquet.ParquetFile, score: HeaderScore) -> Grid:
+    def records() -> Iterator[grid.Row]:
+        return enumerate((row for rows in file.iter_batches(2_000) for row in rows.to_pylist()), 1)
+
+    def blocks(done: int = 0) -> Iterator[grid.Block]:
+        for rows in file.iter_batches(2_000):
+            numbers = range(done + 1, (done := done + len(rows)) + 1)
+            yield numbers, lambda place, rows=rows: strings(rows[place].to_pylist())  # type: ignore[misc]
+
+    if any(map(pa.types.is_nested, file.schema_arrow.types)):
+        return read_records(records, score, "row")
+    return Grid(file.schema_arrow.names, blocks(), unit="row", is_list=len(file.schema) == 1)
+
+
+def _from_workbook(path: Path, score: HeaderScore, no_header: bool) -> Grid:
     """The one sheet that has the table's header."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
@@ -116,61 +107,17 @@ def _from_workbook(path: Path, score: HeaderScore) -> Grid:
         workbook = CalamineWorkbook.from_filelike(file)
     sheets = {}
     for name in workbook.sheet_names:
-        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
-        rows: list[Row] = [(n, list(map(cell_text, row))) for n, row in enumerate(cells, 1)]
-        if rows:
-            head = rows[:HEADER_SEARCH_ROWS]
-            number, header = max(head, key=lambda row: header_rank(row[1], score))
-            sheets[name] = Grid(header, blocks_of(rows[number:]))
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        if rows := sheet.to_python(skip_empty_area=False):
+            head = [list(map(cell_text, row)) for row in rows[: grid.HEADER_SEARCH_ROWS]]
+            known, _, place = (1, 0, -1) if no_header else grid.find_header(head, score)
+            sheets[name] = known, head[: place + 1], list(enumerate(rows, 1))[place + 1 :]
     if not sheets:
         raise InputError("is empty; give a table with a header row")
-    best = max(score(grid.header) for grid in sheets.values())
-    names = [name for name, grid in sheets.items() if score(grid.header) == best]
+    best = max(known for known, _, _ in sheets.values())
+    names = [name for name in sheets if sheets[name][0] == best]
     if best and len(names) > 1:
         raise InputError(f"the sheets {', '.join(names)} each hold a table; keep one in the file")
-    return sheets[names[0]]
-
-
-def _from_json(path: Path, encoding: str, is_list: bool) -> Grid:
-    """With the standard parser, which takes the NaN that Python itself writes."""
-
-    def records() -> Iterator[tuple[int, dict[str, Any]]]:
-        number = 1
-        try:
-            if is_list:
-                listed = json.loads(path.read_text(encoding).removeprefix("\ufeff"))
-                yield from enumerate(map(_flat, listed), 1)
-                return
-            for number, line in enumerate(lines_of(path, encoding), 1):
-                if line.strip():
-                    yield number, _flat(json.loads(line))
-        except (json.JSONDecodeError, TypeError, RecursionError):
-            raise InputError(
-                f"line {number} is cut off or not a JSON object; write one object a line"
-            ) from None
-
-    header = list({key: None for _, record in records() for key in record})
-    if not header:
-        raise InputError("is empty; give one JSON object a line")
-
-    def block(numbered: list[tuple[int, dict[str, Any]]]) -> Block:
-        lines, found = zip(*numbered, strict=True)
-        return Block(lines, lambda place: [_whole(record.get(header[place])) for record in found])
-
-    return Grid(header, map(block, batched(records())))
-
-
-def _flat(record: Any) -> dict[str, Any]:
-    """Twitter and Weibo keep the follower count under `user`."""
-    if not isinstance(record, dict):
-        raise TypeError
-    if not isinstance(user := record.get("user"), dict):
-        return record
-    return record | {f"user.{key}": value for key, value in user.items()}
-
-
-def _whole(value: object) -> str:
-    """A tweet that was shortened can end in half an emoji, which is not text."""
-    return cell_text(value).encode(errors="ignore").decode()
+    _, head, body = sheets[names[0]]
+    *above, header = head or [[str(n + 1) for n in range(len(body[0][1]))]]
+    return Grid(header, grid.blocks_of(body), grid.count_titles(above, header))

@@ -1,84 +1,118 @@
 """What every format comes down to: a header, and blocks of rows that are read by column."""
 
 import itertools
-import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
-from functools import cache
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rumor_keras.errors import InputError
+from rumor_keras.tables.options import HEADINGS, plain_name
 
 HEADER_SEARCH_ROWS = 50
-ROWS_A_BLOCK = 2_000
-Row = tuple[int, list[str]]  # its number as the user's editor shows it, and a cell a heading
-# How well a row would do as the header; 0 is not at all.
-HeaderScore = Callable[[Sequence[str]], int]
-Item = TypeVar("Item")
-_FLOATS = (float, np.floating)
+NESTED = "\uffff"  # no text holds this character; it marks a cell that was a list or an object
+Row = tuple[int, Any]  # its number as the user's editor shows it, and its cells
+Block = tuple[Sequence[int], Callable[[int], pa.Array]]  # row numbers, and a column by its place
+HeaderScore = Callable[[Sequence[str]], int]  # how well a row would do as the header; 0 is not
 
 
-class Block(NamedTuple):
-    """A column is turned into text only when it is asked for, by its place in the header."""
-
-    lines: Sequence[int]
-    column: Callable[[int], Sequence[str]]
-
-
-class Grid(NamedTuple):
+@dataclass
+class Grid:
     header: list[str]
     blocks: Iterator[Block]
+    left_out: Counter[str] = field(default_factory=Counter)
+    encoding: str = "utf-8"
+    unit: str = "line"
+    is_list: bool = False  # of posts alone, where even an empty one counts
 
-    def read(self, places: Sequence[int]) -> Iterator[tuple[list[int], list[list[str]]]]:
-        """Each block's line numbers and these columns, without empty rows and outer spaces."""
-        for lines, column in self.blocks:
-            column = cache(column)
-            kept = self._holds_data(column, places[0])
-            cells = [list(map(str.strip, itertools.compress(column(p), kept))) for p in places]
-            yield list(itertools.compress(lines, kept)), cells
+    def read(self, places: Iterable[int]) -> Iterator[tuple[np.ndarray, dict[int, pa.Array]]]:
+        """Each block's row numbers and these columns, without outer spaces or rows of no data."""
+        names = (HEADINGS | {*map(str.strip, self.header)}) - {"fake", "rumor", "rumour"}
+        names = frozenset(name for name in names if name and not name.isdigit())
+        spellings = strings([s for n in names for s in (n, n.lower(), n.upper(), n.title())])
+        known = {plain_name(name) for name in names} - {""}
+        for numbers, raw in self.blocks:
+            column = cache(lambda place, raw=raw: pc.utf8_trim_whitespace(raw(place)))
+            cells, kept = {place: column(place) for place in places}, np.ones(len(numbers), bool)
+            empty = reduce(pc.and_, (pc.equal(c, "") for c in cells.values()))
+            doubtful = reduce(pc.or_, (pc.is_in(c, spellings) for c in cells.values()), empty)
+            if not self.is_list and len(rows := np.flatnonzero(doubtful)):
+                whole = (column(place).take(rows).to_pylist() for place in range(len(self.header)))
+                for row, *its_cells in zip(rows, *whole, strict=True):
+                    kept[row] = self._is_data(its_cells, numbers[row], known)
+                cells = {place: values.filter(kept) for place, values in cells.items()}
+            yield np.asarray(numbers)[kept], cells
 
-    def _holds_data(self, column: Callable[[int], Sequence[str]], first: int) -> list[bool]:
+    def _is_data(self, cells: list[str], number: int, known: set[str]) -> bool:
         """Files that were joined repeat the header. In a lone column, an empty cell is a post."""
-        if len(self.header) == 1:
-            return [not cell.isspace() for cell in column(0)]
-        kept = [bool(cell.strip()) and cell != self.header[first] for cell in column(first)]
-        for row in [row for row, sure in enumerate(kept) if not sure]:
-            cells = [column(place)[row] for place in range(len(self.header))]
-            kept[row] = any(map(str.strip, cells)) and cells != self.header
-        return kept
+        names = list(map(plain_name, cells))
+        if not any(cells) and len(cells) > 1:
+            self.left_out["empty rows"] += 1
+        elif names == list(map(plain_name, self.header)):
+            self.left_out["repeated headers"] += 1
+        elif len(known.intersection(names)) >= max(2, filled(cells) / 2):
+            raise InputError(
+                f"{self.unit} {number} is a second header with other columns; save each table "
+                "in a file of its own, and give both files"
+            )
+        else:
+            return True
+        return False
 
 
-def batched(items: Iterable[Item], size: int = ROWS_A_BLOCK) -> Iterator[list[Item]]:
-    rest = iter(items)
-    return iter(lambda: list(itertools.islice(rest, size)), [])
+def strings(values: Iterable[Any]) -> pa.Array:
+    texts = [value if type(value) is str else cell_text(value) for value in values]
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeError:  # a tweet that was shortened can end in half an emoji
+        return pa.array([text.encode(errors="ignore") for text in texts], pa.large_string())
 
 
-def blocks_of(rows: Iterable[Row]) -> Iterator[Block]:
-    for block in batched(rows):
-        lines, records = zip(*block, strict=True)
-        yield Block(lines, list(zip(*records, strict=True)).__getitem__)
-
-
-def cell_text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, int):
-        return str(value)
-    if isinstance(value, _FLOATS):
-        if math.isnan(value):
-            return ""
-        # From 16 digits on a float has lost some, and the exponent lets that be seen.
-        if abs(float(value)) >= 1e15:
-            return f"{value:.15e}"
-        return str(int(value)) if float(value).is_integer() else str(value)
-    if value is None or value is pd.NA or value is pd.NaT:
+def cell_text(value: Any) -> str:
+    if isinstance(value, list | tuple | set | dict | np.ndarray):
+        return NESTED + ",".join(map(cell_text, value))
+    if pd.isna(value):
         return ""
-    if isinstance(value, bytes):
-        return value.decode("utf-8", errors="replace")
-    return value.isoformat() if isinstance(value, date) else str(value)
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        # From 16 digits on a float has lost some, and the exponent lets that be seen.
+        return f"{value:.15e}" if abs(float(value)) >= 1e15 else str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def header_rank(cells: Sequence[str], score: HeaderScore) -> tuple[int, int]:
-    """Among equals, the fuller row wins: a title has one cell."""
-    return score(cells), sum(bool(cell.strip()) for cell in cells)
+def blocks_of(rows: Iterable[Row], cell: Callable[[Any, int], Any] | None = None) -> Iterator[Any]:
+    """A column becomes text only when it is asked for."""
+    rest, cell = iter(rows), cell or (lambda cells, place: cells[place])
+    while batch := list(itertools.islice(rest, 2_000)):
+        yield [n for n, _ in batch], lambda p, rows=batch: strings(cell(r, p) for _, r in rows)
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[int, int, int]:
+    """The best row's score, its fullness and its place. With no score, the first of some width."""
+    ranks = [(score(cells), filled(cells[1:]), -place) for place, cells in enumerate(rows)]
+    if not (best := max(ranks))[0]:
+        best = max(ranks, key=lambda rank: (rank[1] > 0, filled(rows[-rank[2]]) > 0, rank[2]))
+    return best[0], best[1], -best[2]
+
+
+def count_titles(above: Sequence[Sequence[str]], header: Sequence[str]) -> Counter[str]:
+    """A title is skipped, but never a row that is about as full as the header."""
+    width, titles = filled(header), [place for place, cells in enumerate(above) if filled(cells)]
+    # Over a lone column, posts look like titles: only a few, and set off, are taken for one.
+    set_off = len(titles) <= 3 and (len(above) - 1 not in titles or "text" in header)
+    for place in titles:
+        if filled(above[place]) >= width - width // 4 and not (width == 1 and set_off):
+            raise InputError(
+                f"line {place + 1} looks like data, but line {len(above) + 1} like the header; "
+                "delete the lines above the header or, if there is none, pass --no-header"
+            )
+    return Counter({"title lines": len(titles), "empty rows": len(above) - len(titles)})

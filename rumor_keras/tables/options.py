@@ -9,38 +9,41 @@ from rumor_keras.errors import InputError
 
 # Best name first, in the form that `plain_name` gives.
 USUAL_NAMES = {
-    "text": (
-        "text fulltext tweettext tweet content post posttext message body statement claim sentence "
-        "文本 内容 微博内容 正文 微博正文 文本内容 headline title 标题"
-    ),
-    "label": (
-        "label labels target isrumor isrumour isfake class rumor rumour fake 标签 是否谣言 类别"
-    ),
+    "text": "text fulltext tweettext tweet content post posttext message body statement claim "
+    "sentence 文本 内容 微博内容 正文 微博正文 文本内容 headline title 标题",
+    "label": "label labels target isrumor isrumour isfake class rumor rumour fake "
+    "标签 是否谣言 类别",
     "event_id": "eventid threadid conversationid eid thread 事件id 事件编号",
-    "time": (
-        "time createdat timestamp datetime postedat created publishedat date "
-        "时间 发布时间 日期 发布日期"
-    ),
-    "followers": (
-        "followers followerscount followercount userfollowerscount userfollowers 粉丝数 粉丝"
-    ),
+    "time": "time createdat timestamp datetime postedat created publishedat date "
+    "时间 发布时间 日期 发布日期",
+    "followers": "followers followerscount followercount userfollowerscount userfollowers "
+    "authorpublicmetricsfollowerscount 粉丝数 粉丝",
     "topic": "topic story 话题 主题",
-    # These name lone posts in the output, but never join rows into threads.
-    "post_id": "id idstr tweetid postid mid 编号 序号",
+    "id": "idstr id tweetid postid mid 编号 序号",  # names a post, but never joins rows
 }
+HEADINGS = frozenset(" ".join(USUAL_NAMES.values()).split())
+_LIKE_TEXT = re.compile(r"(?!retweet|quote|源).*((?<!con)text|content|body|正文|内容)")
+_BELOW_TITLE = ("description", "article", "news", "story", "summary", "abstract", "selftext")
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Column names, where they are not the usual ones (`none` ignores a column), and readings.
+    """How to read a table. A column with a usual name needs no option, and `none` ignores one.
 
     Args:
-        rumor_labels: The label values that mean rumor; all others mean non-rumor.
+        text: The post's column, or several to join. `a.b` is the field `b` inside `a`.
+        label, event_id, time, followers, topic, id: The column of each other role.
+        rumor_labels: The labels that mean rumor; all others mean non-rumor.
         date_order: `day-first` or `month-first`, for dates such as 03/04/2020.
         encoding: A text file's encoding, where it is told wrongly.
+        ignore_labels: The labels whose events are left out; `blank` stands for no label.
+        no_header: The first row is data, and the columns are numbered from 1.
+
+    >>> TableOptions(text=["title", "body"], rumor_labels=["fake"]).asked("text")
+    ['title', 'body']
     """
 
-    text: str | None = None
+    text: str | Sequence[str] | None = None
     label: str | None = None
     event_id: str | None = None
     time: str | None = None
@@ -49,6 +52,13 @@ class TableOptions:
     rumor_labels: Sequence[str] = ()
     date_order: str | None = None
     encoding: str | None = None
+    ignore_labels: Sequence[str] = ()
+    no_header: bool = False
+    id: str | None = None
+
+    def asked(self, option: str) -> list[str]:
+        value = getattr(self, option)
+        return list(map(str, [value] if isinstance(value, str | int) else value or ()))
 
 
 def plain_name(name: object) -> str:
@@ -56,35 +66,50 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
-def find_columns(header: Sequence[str], options: TableOptions) -> dict[str, int]:
-    """The place in `header` of each role that has a column."""
+def find_columns(header: Sequence[str], options: TableOptions) -> dict[str, list[int]]:
+    """The places in `header` of each role that has its columns."""
     names = [plain_name(name) for name in header]
-    chosen = {role: getattr(options, role, None) for role in USUAL_NAMES}
-    taken = {plain_name(name) for name in chosen.values() if name}
+    if HEADINGS.isdisjoint(names) and not "".join(names).isdigit():
+        names = ["" if name.isdigit() else name for name in names]  # numbers in a row of data
+    taken = {plain_name(name) for role in USUAL_NAMES for name in options.asked(role)}
     places = {}
     for role, usual in USUAL_NAMES.items():
-        asked = chosen[role]
-        wanted = [plain_name(asked)] if asked else [n for n in usual.split() if n not in taken]
-        if found := next((name for name in wanted if name in names), None):
-            places[role] = names.index(found)
+        wanted = options.asked(role) or [n for n in usual.split() if n in set(names) - taken][:1]
+        if wanted and all(plain_name(name) in filter(None, names) for name in wanted):
+            # The exact spelling first: `id` rather than `_id`.
+            places[role] = [
+                header.index(n) if n in header else names.index(plain_name(n)) for n in wanted
+            ]
     return places
 
 
 def require_columns(
     header: Sequence[str], options: TableOptions, needed: Sequence[str]
-) -> dict[str, int]:
+) -> dict[str, list[int]]:
     places = find_columns(header, options)
+    names = [plain_name(name) for name in header]
     for role in USUAL_NAMES:
-        asked = getattr(options, role, None)
-        if role not in places and (role in needed or asked not in (None, "none")):
-            shown = ", ".join(repr(name[:30]) for name in header[:12])
+        asked, option = options.asked(role), f"--{role.replace('_', '-')}-column"
+        if role not in places and (role in needed or asked not in ([], ["none"])):
+            shown = ", ".join(repr(name[:30]) for name in header[:30])
+            mend = ", or, if that row is data, pass --no-header and number the columns from 1"
             raise InputError(
-                f"no {repr(asked) if asked else role} column among {shown}; "
-                f"name it with --{role.replace('_', '-')}-column"
+                f"no {' and '.join(map(repr, asked)) or role} column among {shown}; name it with "
+                f"{option}{mend * (HEADINGS.isdisjoint(names) and not options.no_header)}"
             )
-        if (
-            role in places
-            and sum(plain_name(n) == plain_name(header[places[role]]) for n in header) > 1
-        ):
-            raise InputError(f"two columns are named {header[places[role]]!r}; rename one")
+        if role in needed and header.count(header[places[role][0]]) > 1:
+            raise InputError(f"two columns are named {header[places[role][0]]!r}; rename one")
+    if not options.text and (best := names[places["text"][0]]) != "text":
+        usual = USUAL_NAMES["text"].split()
+        usual += _BELOW_TITLE if best in ("headline", "title", "标题") else ()
+        rivals = [
+            repr(heading)
+            for heading, name in zip(header, names, strict=True)
+            if name in usual or ("." not in heading and _LIKE_TEXT.fullmatch(name))
+        ]
+        if len(rivals) > 1:
+            raise InputError(
+                f"the post could be in {' or '.join(rivals)}; name its column with "
+                "--text-column, or repeat that option to join several"
+            )
     return places

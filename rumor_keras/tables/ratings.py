@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rumor_keras.errors import InputError
-from rumor_keras.tables.formats import open_grid
+from rumor_keras.tables.grid import Grid
 from rumor_keras.tables.options import USUAL_NAMES, plain_name
 from rumor_keras.tables.values import label_key
 
 _RATER = re.compile(r"(rater|annotator|coder|judge|reviewer|worker|标注者|标注员|评分者)")
 _NUMBERED = re.compile(r"(r|a|label|标注)(\d+|[abc])$")
-_ITEM_NAMES = ["item", "itemid", *USUAL_NAMES["post_id"].split(), *USUAL_NAMES["event_id"].split()]
+_ITEM_NAMES = ["item", "itemid", *USUAL_NAMES["id"].split(), *USUAL_NAMES["event_id"].split()]
 _OTHER_NAMES = {"note", "notes", "comment", "comments", "url", "备注"}.union(
     *(USUAL_NAMES[role].split() for role in ("text", "time", "followers", "topic"))
 )
@@ -24,41 +24,40 @@ class Ratings(NamedTuple):
     ids: list[str]
     texts: list[str] | None
     items: list[list[str]]
+    headings: dict[str, list[str]]  # of the columns that were read, by role
+    rows: int
 
 
-def read_ratings(source: Any, raters: Sequence[str] = (), encoding: str | None = None) -> Ratings:
-    asked = [plain_name(rater) for rater in raters]
+def header_score(cells: Sequence[str], raters: Sequence[str]) -> int:
+    names = [name for name in map(plain_name, cells) if name]
+    usual = (*map(plain_name, raters), *_ITEM_NAMES)
+    known = sum(bool(n in usual or _RATER.match(n) or _NUMBERED.match(n)) for n in names)
+    return 1 + known if len(names) > 1 else 0
 
-    def header_score(cells: Sequence[str]) -> int:
-        names = [name for name in map(plain_name, cells) if name]
-        known = sum(
-            bool(n in (*asked, *_ITEM_NAMES) or _RATER.match(n) or _NUMBERED.match(n))
-            for n in names
-        )
-        return 1 + known if len(names) > 1 else 0
 
-    with open_grid(source, header_score, encoding) as grid:
-        names = [plain_name(name) for name in grid.header]
-        blocks = grid.read(range(len(names)))
-        rows = [row for _, columns in blocks for row in zip(*columns, strict=True)]
+def read_ratings(grid: Grid, raters: Sequence[str]) -> Ratings:
+    asked, names = list(map(plain_name, raters)), list(map(plain_name, grid.header))
+    blocks = ((c.to_pylist() for c in cells.values()) for _, cells in grid.read(range(len(names))))
+    rows = [row for columns in blocks for row in zip(*columns, strict=True)]
+    headings = {}
 
-        def column(candidates: Sequence[str]) -> list[str] | None:
-            found = next((names.index(name) for name in candidates if name in names), None)
-            return None if found is None else [row[found] for row in rows]
+    def column(role: str, candidates: Sequence[str]) -> list[str] | None:
+        if (found := next((names.index(n) for n in candidates if n in names), None)) is None:
+            return None
+        headings[role] = [grid.header[found]]
+        return [row[found] for row in rows]
 
-        ids, texts = column(_ITEM_NAMES), column(USUAL_NAMES["text"].split())
-        who = column([name for name in names if _RATER.fullmatch(name.removesuffix("id"))])
-        labels = column([*USUAL_NAMES["label"].split(), "rating"])
-        if who and labels and (keys := ids or texts) and not asked:
-            ratings = _from_long(keys, texts, who, labels)
-        else:
-            places = _rater_places(names, asked)
-            items = [[row[place] for place in places] for row in rows]
-            numbers = [str(number + 1) for number in range(len(rows))]
-            ratings = Ratings(
-                [grid.header[p].strip() for p in places], ids or numbers, texts, items
-            )
-        return ratings._replace(items=_unified(ratings.items))
+    ids, texts = column("item", _ITEM_NAMES), column("text", USUAL_NAMES["text"].split())
+    who = column("rater", [name for name in names if _RATER.fullmatch(name.removesuffix("id"))])
+    labels = column("label", [*USUAL_NAMES["label"].split(), "rating"])
+    if who and labels and (keys := ids or texts) and not asked:
+        return Ratings(*_from_long(keys, texts, who, labels), headings, len(rows))
+    places = _rater_places(names, asked)
+    headings.pop("label", None)
+    headings["rater"] = [grid.header[place].strip() for place in places]
+    items = _unified([[row[place] for place in places] for row in rows])
+    ids = ids or [str(number + 1) for number in range(len(rows))]
+    return Ratings(headings["rater"], ids, texts, items, headings, len(rows))
 
 
 def _rater_places(names: list[str], asked: list[str]) -> list[int]:
@@ -76,13 +75,13 @@ def _rater_places(names: list[str], asked: list[str]) -> list[int]:
 
 def _from_long(
     keys: list[str], texts: list[str] | None, who: list[str], labels: list[str]
-) -> Ratings:
+) -> tuple[list[str], list[str], list[str] | None, list[list[str]]]:
     items: dict[str, dict[str, str]] = {}
     for key, rater, label in zip(keys, who, labels, strict=True):
         if items.setdefault(key, {}).setdefault(rater, label) != label:
             raise InputError(f"{rater} gives item {key[:40]!r} two labels; keep one")
     text_of = list(dict(zip(keys, texts, strict=True)).values()) if texts else None
-    return Ratings(sorted(set(who)), list(items), text_of, [[*i.values()] for i in items.values()])
+    return sorted(set(who)), list(items), text_of, _unified([[*i.values()] for i in items.values()])
 
 
 def _unified(items: list[list[str]]) -> list[list[str]]:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from dateutil import parser
 
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.tables.values import MISSING, ROUNDED, CellError, folded
+from rumor_keras.tables.values import MISSING, CellError, folded
 
 DATE_ORDERS = ("day-first", "month-first")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e\+?\d+)?")
@@ -19,20 +19,24 @@ _CHINESE_DATE = re.compile(r"(\d{4}) ?年 ?(\d{1,2}) ?月 ?(\d{1,2}) ?[日号]")
 _CHINESE_CLOCK = re.compile(r"(\d{1,2})[时点](?:(\d{1,2})分?)?(?:(\d{1,2})秒)?")
 _HALF_DAY = re.compile(r"(上午|凌晨|早上|下午|晚上) ?([\d:]+)")
 _SPREADSHEET_DAYS = (25_569, 73_050)  # 1970 to 2099, counted from 1900
+_NO_TIME = re.compile(r"-1|[0/:. -]+|1900-01-00.*")  # what databases and spreadsheets write
+_YEAR_1971 = 365 * 86_400  # an earlier time is a zero, written as a date
 
 
-def read_times(values: Sequence[str], date_order: str | None) -> list[float]:
-    texts = [folded(value) for value in values]
+def read_times(values: Sequence[str], date_order: str | None) -> list[tuple[float, bool]]:
+    """Each time, NaN if it is unknown, and whether it has a zone."""
+    texts = ["" if t in MISSING or _NO_TIME.fullmatch(t) else t for t in map(folded, values)]
     day_first = _day_first(texts, date_order)
     numbers = [float(text) for text in texts if _NUMBER.fullmatch(text)]
     in_days = all(_SPREADSHEET_DAYS[0] <= number <= _SPREADSHEET_DAYS[1] for number in numbers)
     times = []
     for value, text in zip(values, texts, strict=True):
         try:
-            times.append(math.nan if text in MISSING else _seconds(text, day_first, in_days))
+            seconds, zoned = _seconds(text, day_first, in_days) if text else (0, False)
         except (ValueError, OverflowError):
-            mend = "write it like 2020-03-03 21:48, or pass --time-column none"
+            mend = "write it like 2020-03-03 21:48"
             raise CellError(value, f"is no whole date and time; {mend}") from None
+        times.append((seconds if seconds >= _YEAR_1971 else math.nan, zoned))
     return times
 
 
@@ -56,19 +60,19 @@ def _day_first(texts: Sequence[str], date_order: str | None) -> bool:
     return bool(day_first)
 
 
-def _seconds(text: str, day_first: bool, in_days: bool) -> float:
+def _seconds(text: str, day_first: bool, in_days: bool) -> tuple[float, bool]:
     if grouped := _GROUPED_NUMBER.fullmatch(text):
         text = text.replace(grouped[1], "")
     if _NUMBER.fullmatch(text) and not _COMPACT_DATE.fullmatch(text):
-        if (rounded := ROUNDED.fullmatch(text)) and len(rounded[1] or "") < 8:
+        if re.fullmatch(r"\d(\.\d{1,7})?e\+\d\d", text):
             raise ValueError("a spreadsheet rounded it")
         number = float(text)
         if in_days:
-            return round((number - _SPREADSHEET_DAYS[0]) * 86_400)
+            return round((number - _SPREADSHEET_DAYS[0]) * 86_400), False
         # Milli-, micro- or nanoseconds: in seconds, 1e11 would be the year 5138.
-        return number / next((unit for unit in (1e9, 1e6, 1e3) if number >= unit * 1e8), 1)
+        return number / next((unit for unit in (1e9, 1e6, 1e3) if number >= unit * 1e8), 1), True
     moment = _moment(text.upper(), day_first)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), bool(moment.tzinfo)
 
 
 def _moment(text: str, day_first: bool) -> datetime:

@@ -9,17 +9,22 @@ from rumor_keras.corpus import UNLABELLED
 from rumor_keras.errors import InputError
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "unknown", "未知"))
+IGNORED = -2
+BLANK = frozenset(("", "blank", "none", "empty", "unlabelled", "unlabeled"))  # in --ignore-labels
+_NO_LABEL = MISSING - {"none", "-", "unknown", "未知"}  # these four can be classes
 # DF, DR and PR are the RDNN paper's definitely fake, definitely real and partially real.
 _RUMOR = "1 rumor rumour rumors rumours fake fakenews df 谣言 謠言 虚假 假新闻"
 _NON_RUMOR = (
     "0 nonrumor nonrumour nonrumors nonrumours notrumor notrumour notarumor notarumour norumor "
     "real realnews notfake nonfake dr pr 非谣言 非謠言 不是谣言 真实 真新闻"
 )
-_KNOWN_LABELS = dict.fromkeys(_RUMOR.split(), 1) | dict.fromkeys(_NON_RUMOR.split(), 0)
+KNOWN_LABELS = dict.fromkeys(_RUMOR.split(), 1) | dict.fromkeys(_NON_RUMOR.split(), 0)
 _UNITS = {"k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
 _COUNT = re.compile(rf"([\d.,]+(?:e\+?\d+)?)([{''.join(_UNITS)}]?)\+?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:(?:,\d\d)*([.,])\d{3})+)(?:(?!\2)[.,]0+)?")
-ROUNDED = re.compile(r"\d(?:[.,](\d+))?e\+\d\d", re.IGNORECASE)
+# In exponent form, as a float of 16 digits or more, or as a spreadsheet's six digits and zeros.
+_ROUNDED_ID = re.compile(r"(?i)\d([.,]\d+)?e\+?0?[1-3]\d|\d{16,}[.,]0+|\d{5}[1-9]0{10,}")
+_LONG_ID = re.compile(r"[1-9]0*[1-9]\d*?(0*)")
 
 
 class CellError(InputError):
@@ -36,25 +41,35 @@ def folded(value: str) -> str:
 
 def label_key(value: str) -> str:
     """`Non-Rumor` is `nonrumor` and `1.0` is `1`, but `-1` stays."""
-    key = re.sub(r"(?<=\d)[.,]0+$", "", folded(value)).rstrip(".。")
+    key = re.sub(r"(?<=\d)[.,]0+$", "", folded(value).removeprefix("__label__")).rstrip(".。")
     return re.sub(r"(?<=\D)[\s_-]+", "", key)
 
 
-def read_labels(values: Sequence[str], rumor_labels: Sequence[str]) -> list[int]:
-    keys = [label_key(value) for value in values]
-    shown = ", ".join(repr(value[:30]) for value in sorted(filter(None, values))[:12])
-    known = _KNOWN_LABELS
-    if rumor_labels:
-        asked = [rumor_labels] if isinstance(rumor_labels, str) else rumor_labels
-        rumor_keys = {label_key(str(label)) for label in asked}
-        if absent := rumor_keys - set(keys):
-            raise InputError(f"no label reads {min(absent)!r}; give --rumor-labels from {shown}")
-        known = {key: int(key in rumor_keys) for key in keys}
-    if any(key and key not in known for key in keys):
-        raise InputError(
-            f"cannot tell which of the labels {shown} mean rumor; list those with --rumor-labels"
-        )
-    return [known[key] if key else UNLABELLED for key in keys]
+def read_labels(values: Sequence[str], rumor: Sequence[str], ignore: Sequence[str]) -> list[int]:
+    """A cell may hold several labels: `fake,hate`, or a list. Any one of them then decides."""
+    parts = [re.split("[,;|、]", label_key(value).lstrip("\uffff")) for value in values]
+    cells = [{label_key(part.strip("[]{}'\" ")) for part in cell} - _NO_LABEL for cell in parts]
+    present = set().union(*cells, map(label_key, values))
+    rumors, ignored = set(map(label_key, rumor)), set(map(label_key, ignore))
+    shown = ", ".join(repr(key[:30]) for key in sorted(set().union(*cells))[:20])
+    for option, absent in (("rumor", rumors - present), ("ignore", ignored - present - BLANK)):
+        if absent:
+            raise InputError(f"no label reads {min(absent)!r}; give --{option}-labels from {shown}")
+    # `true` may mean a true story or truly a rumor, but not beside `fake`.
+    known = KNOWN_LABELS | ({"true": 0} if "fake" in present and "false" not in present else {})
+    labels = []
+    for value, cell in zip(values, cells, strict=True):
+        keys, meanings = cell | {label_key(value)}, {known.get(key, UNLABELLED) for key in cell}
+        if not cell or keys & ignored:
+            labels.append(IGNORED if cell else UNLABELLED)
+        elif rumors or meanings in ({0}, {1}):
+            labels.append(int(bool(keys & rumors)) if rumors else meanings.pop())
+        else:
+            raise InputError(
+                f"cannot tell which of the labels {shown} mean rumor; list those with "
+                "--rumor-labels, and any to leave out with --ignore-labels"
+            )
+    return labels
 
 
 def read_followers(values: Sequence[str]) -> list[float]:
@@ -67,7 +82,7 @@ def read_followers(values: Sequence[str]) -> list[float]:
             math.nan if text in MISSING else _count(text.removesuffix(".000") if decimals else text)
         )
         if count is None:
-            raise CellError(value, "is no follower count; write one like 1234, 1,234 or 1.2万")
+            raise CellError(value, "is no follower count; write one like 1234 or 1.2万")
         counts.append(count)
     return counts
 
@@ -85,9 +100,10 @@ def _count(text: str) -> float | None:
 
 
 def read_ids(values: Sequence[str]) -> Sequence[str]:
-    for value in values:
-        if ROUNDED.fullmatch(value):
-            raise CellError(
-                value, "is an id that lost digits as a number; store the column as text"
-            )
-    return values
+    """Long ids that all end in zeros have been rounded too, and were then written out in full."""
+    long = {v: re.sub(r"[,. ]", "", v) for v in values if len(v) > 15}
+    zeros = {v: len(m[1]) for v, d in long.items() if len(d) > 15 and (m := _LONG_ID.fullmatch(d))}
+    padded = zeros if all(zeros.values()) and sum(zeros.values()) > 3 else {}
+    if lost := next((v for v in values if v in padded or _ROUNDED_ID.fullmatch(v)), None):
+        raise CellError(lost, "is an id that lost digits as a number; export it again as text")
+    return [v.removesuffix(".0") if v[:-2].isdigit() else v for v in values]

@@ -2,22 +2,31 @@
 
 import contextlib
 import gzip
+import io
 import mmap
 import os
+import re
 import struct
 import sys
+import tempfile
+import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from rumor_keras.errors import InputError
-from rumor_keras.utils.folders import offline
+from rumor_keras.utils.folders import cache_home, offline
 
 FITTED = {"glove": "GloVe", "fasttext": "fastText"}
 GENSIM_PREFIXES = ("glove-", "fasttext-")
-_FASTTEXT_MAGIC = 793712314
+MAX_UNPACKED_BYTES = 20 * 2**30
+_FASTTEXT_MAGIC = struct.pack("<i", 793712314)
+_MAX_LINE_BYTES = 2**20
+_TEXT_ROW = re.compile(rb"\s*\S+\s[-+.\deE \t\r]{3,}(\n|\Z)")
+_NO_VECTORS = re.compile(r"(?i)/$|(^|/)(\.|readme|licen[cs]e|meta\.json)")
 # Magic, version, twelve settings and one more as a double; then the dictionary's five sizes.
 _FASTTEXT_HEADER = struct.Struct("<14id3i2q")
 _FASTTEXT_MATRIX = struct.Struct("<?2q")
@@ -29,13 +38,20 @@ def describe(source: str) -> str:
 
 def has_subwords(source: str) -> bool:
     """Whether the vectors are fastText's."""
-    name = Path(source).name.lower()
-    return name.startswith("fasttext") or name.endswith((".bin", ".vec", ".vec.gz"))
+    name = re.sub(r"\.(gz|zip)$", "", Path(source).name.lower())
+    if name.endswith(".bin") and (path := _split(source)[0]).is_file():  # word2vec's end so too
+        with _faults_named(path), _opened(Path(source).expanduser()) as file:
+            return file.read(4) == _FASTTEXT_MAGIC
+    return name.startswith("fasttext") or "subword" in name or name.endswith((".bin", ".vec"))
 
 
 def locate(source: str) -> Path:
-    """A path as it is; a gensim download name, fetched on first use."""
-    if (path := Path(source).expanduser()).is_file():
+    """A path as it is; a gensim download name, fetched on first use.
+
+    A file inside a zip archive is named like `glove.6B.zip/glove.6B.50d.txt`.
+    """
+    path = Path(source).expanduser()
+    if _split(path)[0].is_file():
         return path
     if not source.startswith(GENSIM_PREFIXES) or path.suffix:
         raise InputError(
@@ -58,53 +74,134 @@ def locate(source: str) -> Path:
 
 
 def read_vectors(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
-    """From GloVe text or `.vec` (either may be gzipped), or from fastText's `.bin`."""
+    """From GloVe text, `.vec`, or fastText's or word2vec's binary; any may be in gzip or zip."""
+    with _faults_named(path), _opened(path) as file:
+        start = file.read(4096)
+        file.seek(0)
+        if start.startswith(_FASTTEXT_MAGIC):
+            with _on_disk(file) as plain:
+                return _from_fasttext(plain, words)
+        sizes, _, rows = start.partition(b"\n")
+        # Both kinds open with their sizes, but text goes on in digits.
+        if re.fullmatch(rb"\d+ \d+\s*", sizes) and not _TEXT_ROW.match(rows):
+            return _from_word2vec(file, words)
+        return _from_text(file, words)
+
+
+@contextlib.contextmanager
+def _faults_named(path: Path) -> Iterator[None]:
     try:
-        return (_from_fasttext if path.suffix.lower() == ".bin" else _from_text)(path, words)
-    except (ValueError, OSError, EOFError, zlib.error, struct.error) as error:
+        yield
+    except InputError:
+        raise
+    except (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, struct.error) as error:
+        raise InputError(f"{path}: not a whole vector file ({error}); get it again") from None
+    except (ValueError, RuntimeError) as error:
         raise InputError(
-            f"{path}: not a whole GloVe, .vec or fastText .bin file ({error}); get it again"
+            f"{path}: not a whole GloVe, .vec, fastText or word2vec file ({str(error)[:80]}); "
+            "give one of these, as it is or in gzip or zip"
         ) from None
 
 
-def _from_text(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
-    wanted = {word.encode() for word in words}
-    vectors: dict[str, np.ndarray] = {}
-    width = 0
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            word, *rest = line.removeprefix(b"\xef\xbb\xbf").split(maxsplit=1) or [b""]
-            if not rest or (width and word not in wanted):
-                continue
-            numbers = rest[0].split()
-            if number == 1 and len(numbers) == 1:  # a .vec header: rows and width
-                continue
-            width = width or len(numbers)
-            if len(numbers) < width:
-                raise ValueError(f"line {number} has {len(numbers)} of {width} numbers")
-            if word in wanted and len(numbers) == width:  # longer: a phrase that starts so
-                wanted.remove(word)
-                vectors[word.decode()] = np.array(numbers, np.float32)
-                if not wanted:
-                    break
+def _split(source: str | Path) -> tuple[Path, str]:
+    """The file on disk and, if the path goes on into a zip archive, the name inside it."""
+    path = Path(source).expanduser()
+    file = next((p for p in path.parents if p.suffix.lower() == ".zip" and p.is_file()), path)
+    return file, "" if file == path else path.relative_to(file).as_posix()
+
+
+@contextlib.contextmanager
+def _opened(source: Path) -> Iterator[Any]:
+    path, member = _split(source)
+    with contextlib.ExitStack() as stack:
+        file: Any = stack.enter_context(path.open("rb"))
+        if file.peek(4).startswith(b"PK\x03\x04"):
+            archive = stack.enter_context(zipfile.ZipFile(file))
+            file = stack.enter_context(archive.open(_member(archive, path, member)))
+        if file.peek(2).startswith(b"\x1f\x8b"):
+            file = stack.enter_context(gzip.open(file))
+        yield file
+
+
+def _member(archive: zipfile.ZipFile, path: Path, asked: str) -> str:
+    names = [name for name in archive.namelist() if not _NO_VECTORS.search(name)]
+    if asked in names or (not asked and len(names) == 1):
+        return asked or names[0]
+    if not names:
+        raise ValueError("the archive holds no vectors")
+    raise InputError(f"{path}: holds {', '.join(names[:12])}; name one, as in {path / names[0]}")
+
+
+@contextlib.contextmanager
+def _on_disk(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A word's subwords lie all over fastText's matrix, so a packed one is unpacked for a while."""
+    if isinstance(file, io.BufferedReader):
+        yield file
+        return
+    cache_home().mkdir(parents=True, exist_ok=True)  # the usual scratch folder may be in memory
+    with tempfile.TemporaryFile(dir=cache_home()) as copy:
+        while copy.write(file.read(2**24)):
+            if copy.tell() > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+        copy.flush()
+        yield copy
+
+
+def _from_word2vec(file: IO[bytes], words: Sequence[str]) -> dict[str, np.ndarray]:
+    """After the sizes, each row is a word, a space and its numbers as 32-bit floats."""
+    rows, width = map(int, file.readline().split())
+    wanted, vectors = {word.encode() for word in words}, {}
+    block, start = b"", 0
+    for row in range(rows):
+        if len(block) - start < 4 * width + 4096:
+            block, start = block[start:] + file.read(_MAX_LINE_BYTES), 0
+        space = block.find(b" ", start)
+        if space < 0 or space + 1 + 4 * width > len(block):
+            raise EOFError(f"it ends at word {row + 1:,} of {rows:,}")
+        word, start = block[start:space].lstrip(b"\n"), space + 1 + 4 * width
+        if word in wanted:
+            wanted.remove(word)
+            vectors[word.decode()] = np.frombuffer(block, "<f4", width, space + 1).copy()
+            if not wanted:
+                break
     return vectors
 
 
-def _from_fasttext(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
+def _from_text(file: IO[bytes], words: Sequence[str]) -> dict[str, np.ndarray]:
+    wanted = {word.encode() for word in words}
+    vectors: dict[str, np.ndarray] = {}
+    width = 0
+    for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
+        word, *rest = line.removeprefix(b"\xef\xbb\xbf").split(maxsplit=1) or [b""]
+        if not rest or (width and word not in wanted):
+            continue
+        numbers = rest[0].split()
+        if number == 1 and len(numbers) == 1:  # a .vec header: rows and width
+            continue
+        width = width or len(np.array(numbers, np.float32))  # fails at once on any other file
+        if len(numbers) < width:
+            raise EOFError(f"line {number} has {len(numbers)} of {width} numbers")
+        if word in wanted and len(numbers) == width:  # longer: a phrase that starts so
+            wanted.remove(word)
+            vectors[word.decode()] = np.array(numbers, np.float32)
+            if not wanted:
+                break
+    return vectors
+
+
+def _from_fasttext(file: IO[bytes], words: Sequence[str]) -> dict[str, np.ndarray]:
     """Every word gets a vector: the mean of its subwords' rows and, if it has one, its own."""
     from gensim.models.fasttext import ft_ngram_hashes
 
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         header = _FASTTEXT_HEADER.unpack_from(data)
         buckets, smallest, largest = header[10:13]
         entries, word_count, _, _, pruned = header[15:]
-        if header[0] != _FASTTEXT_MAGIC:
-            raise ValueError("no fastText header")
         wanted, own_rows = {word.encode() for word in words}, {}
         position = _FASTTEXT_HEADER.size
         for row in range(entries):
             if (end := data.find(b"\0", position)) < 0:
-                raise ValueError("its dictionary is cut off")
+                raise EOFError("its dictionary is cut off")
             if data[position:end] in wanted:
                 own_rows[data[position:end].decode()] = [row]
             position = end + 10  # the NUL, a count and a type
@@ -112,7 +209,7 @@ def _from_fasttext(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
         quantized, *shape = _FASTTEXT_MATRIX.unpack_from(data, position)
     if quantized:
         raise ValueError("it is quantized")
-    matrix = np.memmap(path, "<f4", "r", position + _FASTTEXT_MATRIX.size, tuple(shape))
+    matrix = np.memmap(file, "<f4", "r", position + _FASTTEXT_MATRIX.size, tuple(shape))
     vectors = {}
     for word in words:
         hashes = ft_ngram_hashes(word, smallest, largest, buckets) if buckets else []

@@ -1,5 +1,6 @@
 """Notices and progress bars, on standard error."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,10 +15,17 @@ from rich.progress import (
 )
 
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+# Control characters, and the marks that turn the direction of the text after them.
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def notice(message: str) -> None:
-    stderr.print(message)
+def for_terminal(text: str) -> str:
+    """One line, with no control character that could drive the terminal."""
+    return CONTROLS.sub(" ", text)
+
+
+def notice(*lines: str) -> None:
+    stderr.print("\n".join(map(for_terminal, lines)))
 
 
 @contextmanager
@@ -35,6 +43,6 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         redirect_stdout=False,
         disable=not stderr.is_terminal or stderr.quiet,
     )
-    task = bar.add_task(description, total=total)
+    task = bar.add_task(for_terminal(description), total=total)
     with bar:
         yield lambda amount: bar.advance(task, amount)

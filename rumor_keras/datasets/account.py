@@ -1,0 +1,66 @@
+"""The short account that says how a user's table was read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from rumor_keras.tables.grid import Grid
+from rumor_keras.tables.values import label_key
+from rumor_keras.utils.console import notice
+
+
+@dataclass
+class Account:
+    name: str
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    encodings: list[str] = field(default_factory=list)
+    rows: int = 0
+    replies: int = 0
+    threads: int = 0
+    empty_posts: int = 0
+    unknown_times: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def add_column(self, role: str, *headings: str) -> None:
+        self.columns[role] = list(dict.fromkeys([*self.columns.get(role, []), *headings]))
+
+    def add_file(self, grid: Grid) -> None:
+        """Once its rows have been read."""
+        self.left_out += grid.left_out
+        if grid.encoding not in ("utf-8", "utf-8-sig", *self.encodings):
+            self.encodings.append(grid.encoding)
+
+    def facts(self) -> dict[str, Any]:
+        return vars(self) | {"left_out": dict(+self.left_out), "notes": self._notes()}
+
+    def tell(self) -> None:
+        columns = (f"{role} = {' + '.join(names)}" for role, names in self.columns.items())
+        left_out = ", ".join(f"{why}: {count:,}" for why, count in (+self.left_out).items())
+        labels = [f"{value[:30]!r} = {meaning}" for value, meaning in sorted(self.labels.items())]
+        lines = [
+            f"Columns: {', '.join(columns)}",
+            *[f"Encoding: {', '.join(self.encodings)}; if that is wrong, pass --encoding"]
+            * bool(self.encodings),
+            f"Rows: {self.rows:,} read, {self.empty_posts:,} empty posts; "
+            f"left out {left_out or 'nothing'}",
+            *[f"Labels: {', '.join(labels[:20])}{', ...' * (len(labels) > 20)}"] * bool(labels),
+            *self._notes(),
+        ]
+        notice(f"Read {self.name}", *(f"  {line}" for line in lines))
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self.replies:
+            notes.append(
+                f"{self.replies + self.threads:,} rows were joined into {self.threads:,} threads. "
+                f"A model for lone posts leaves their {self.replies:,} replies unread."
+                + " If each row is a post of its own, pass --event-id-column none."
+                * ("event_id" in self.columns)
+            )
+        if self.unknown_times:
+            notes.append(f"Times that are blank, zero or before 1971: {self.unknown_times:,}.")
+        meanings = {label_key(value): meaning for value, meaning in self.labels.items()}
+        if meanings.get("0") == "non-rumor" and meanings.get("1") == "rumor":
+            notes.append("If 0 means rumor in this table, pass --rumor-labels 0.")
+        return notes
