@@ -281,6 +281,14 @@ def test_api_v2_pages_and_their_flat_form_agree(read, flat):
     assert posts_of(read(json_lines(*records), "a.jsonl")) == [("long", MOMENT, 7)]
 
 
+def test_only_a_page_is_unwrapped_and_what_it_says_holds_for_its_posts(read):
+    task = json_lines({"data": {"text": "a"}, "label": "fake"})
+    assert read(task, labelled=True, text="data.text").labels.tolist() == [1]
+    assert len(read(json_lines({"label": "fake", "tweets": ["a", "b"]}), labelled=True)) == 2
+    with pytest.raises(InputError, match="no text column among 'msg'"):
+        read(json_lines({"msg": "the post", "hashtags": [{"text": "tag"}]}))
+
+
 def test_weibo_crawler_gives_each_post_its_authors_followers(read):
     posts = [{"id": 1, "text": "甲", "label": 1, "retweet": {"text": "原文"}}]
     export = json.dumps({"user": {"followers_count": 8}, "weibo": posts}, indent=4)

@@ -87,7 +87,7 @@ CATALOG = {
             other_names=(f"Covid-19-weibo-rumor-dataset-{_COVID_COMMIT}",),
             digest="211d4c2a7b0f9b95f136",
             reference_lacks="comments.json of the rumors 4472732185602181 and 4494815544688017 "
-            "(about 3,160 comments), so a whole download always differs",
+            "(about 3,160 comments)",
         ),
         Entry(
             "kwon",
@@ -98,7 +98,7 @@ CATALOG = {
             homepage="https://doi.org/10.7910/DVN/BFGAVZ",
             other_names=("Ordered_tweets",),
             digest="fdf90556488a55ecef94",
-            reference_lacks="the five largest events, so a whole copy always differs",
+            reference_lacks="the five largest events",
         ),
         Entry(
             "pheme",

@@ -90,8 +90,9 @@ def reading_report(corpus: Corpus) -> str:
         f"posts, skipped {skipped or 'nothing'}"
     )
     if entry and entry.digest and entry.digest != corpus.digest:
+        lacks = entry.reference_lacks
         report += "; these posts differ from the copy behind the reference results"
-        report += f", which lacks {entry.reference_lacks}" * bool(entry.reference_lacks)
+        report += f", which lacks {lacks}; a whole copy always differs" * bool(lacks)
     return report
 
 

@@ -21,7 +21,13 @@ from rumor_keras.tables import ratings
 from rumor_keras.tables.exports import REPLY
 from rumor_keras.tables.formats import encoding_of, named_errors, open_grid
 from rumor_keras.tables.grid import NESTED, Grid, blocks_of
-from rumor_keras.tables.options import TableOptions, find_columns, plain_name, require_columns
+from rumor_keras.tables.options import (
+    HEADINGS,
+    TableOptions,
+    find_columns,
+    plain_name,
+    require_columns,
+)
 
 _ROWS_A_CHUNK = 20_000
 _FILE_NAME = re.compile(r"\S+\.(csv|tsv|xlsx?|jsonl|parquet)", re.IGNORECASE)
@@ -151,7 +157,11 @@ def _tables(
 
 
 def _open(file: OwnFile, options: TableOptions) -> Grid:
+    could_head = HEADINGS | set(map(plain_name, options.asked("text")))
+
     def header_score(cells: Sequence[str]) -> int:
+        if could_head.isdisjoint(plain_name(cell[:200]) for cell in cells):  # as most rows are
+            return 0
         places = find_columns(cells, TableOptions()) | find_columns(cells, options)
         return len(places) if "text" in places else 0
 

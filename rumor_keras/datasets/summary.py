@@ -33,7 +33,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "skipped": corpus.skipped,
         "digest": corpus.digest,
         "same_as_reference": corpus.digest == entry.digest if entry and entry.digest else None,
-        "reference_lacks": (entry.reference_lacks or None) if entry else None,
+        "reference_lacks": entry.reference_lacks if entry and entry.reference_lacks else None,
         "reading": corpus.account or None,
     }
 

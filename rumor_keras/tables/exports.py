@@ -18,6 +18,7 @@ _BEFORE_VALUE = re.compile(r"[\s\ufeff;]*(?:(?:window|Grailbird)\.[\w.]+ *=\s*)?
 _REPLIES = re.compile(r"(?i)(comments?|repl(y|ies)|reposts?|reactions|children|评论|转发)(_?list)?")
 _NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
 _NOTICES |= {"warning", "errors", "meta", "timestamp_ms", "__twarc"}
+_PAGES = ("data", "statuses", "results", "tweets", "weibo", "posts", "items", "articles")
 Record = dict[str, Any]
 
 
@@ -53,11 +54,14 @@ def read_records(values: Callable[[], Iterable[Row]], score: HeaderScore, unit: 
             yield number or count, _flat(post)
             yield from ((number or count, _flat(r, REPLY)) for r in _replies(post, score, counts))
 
-    names = {key: None for _, row in rows(Counter()) for key in row if type(row[key]) is not dict}
+    try:
+        names = {k: None for _, row in rows(Counter()) for k in row if type(row[k]) is not dict}
+    except (TypeError, AttributeError):
+        raise InputError("is laid out like no known export; give one object a post") from None
     if not (header := list(names)):
         raise InputError("is empty; give one JSON object for each post")
     blocks = blocks_of(rows(left_out), lambda record, place: record.get(header[place]))
-    return Grid(header, blocks, left_out, unit=unit)
+    return Grid(header, blocks, left_out, unit=unit, is_list=len(header) == 1)
 
 
 def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[Record]:
@@ -76,11 +80,13 @@ def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[R
     else:
         includes = value.get("includes") or {}  # API v2 keeps users and retweeted tweets apart
         named = {(k, x.get("id")): x for k in ("users", "tweets") for x in _listed(includes, k)}
+        # What a page says once holds for each post: a label, or weibo-crawler's user.
+        shared = {k: v for k, v in value.items() if k == "user" or not isinstance(v, list | dict)}
+        shared = value if isinstance(inner, dict) else shared
         for post in _posts(inner, score, left_out):
             if retweeted := post.get("retweeted_status"):
                 post["retweeted_status"] = named.get(("tweets", retweeted.get("id")), retweeted)
             user = named.get(("users", post.get("author_id")))
-            shared = {"user": value["user"]} if "user" in value else {}  # as in weibo-crawler's
             yield shared | ({"author": user} if user else {}) | post
 
 
@@ -98,11 +104,11 @@ def _inside(value: Record, score: HeaderScore) -> Any:
             return [{name: column.get(row) for name, column in value.items()} for row in rows]
         if all(score((*post,)) for post in value.values()) or "".join(value).isdigit():
             return list(value.values())
-    if kinds.isdisjoint((list, dict)) or score((*value,)):
+    if score((*value,)):
         return None
-    pages = [key for key in value if (posts := _listed(value, key)) and score((*posts[0],))]
-    pages = [key for key in ("data", "statuses", "weibo") if key in value] or pages
-    return value[pages[0]] if len(pages) == 1 and not _REPLIES.fullmatch(pages[0]) else None
+    pages = [value[key] for key in value if key in _PAGES or len(value) == 1]
+    pages = [page for page in pages if isinstance(page, list)] or [value.get("data")]
+    return pages[0] if isinstance(pages[0], list | dict) else None
 
 
 def _listed(value: Record, key: str) -> list[Record]:

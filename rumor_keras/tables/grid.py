@@ -56,7 +56,7 @@ class Grid:
             self.left_out["empty rows"] += 1
         elif names == list(map(plain_name, self.header)):
             self.left_out["repeated headers"] += 1
-        elif len(known.intersection(names)) >= max(2, filled(cells) / 2):
+        elif len(known.intersection(names)) > max(1, filled(cells) / 2):
             raise InputError(
                 f"{self.unit} {number} is a second header with other columns; save each table "
                 "in a file of its own, and give both files"
