@@ -121,6 +121,12 @@ def test_a_list_of_posts_has_no_header(read, posts):
     assert read("\n".join(posts), "posts.txt").post_texts() == posts
 
 
+@pytest.mark.parametrize("start", ["text\n", "user,text\nann,", "text;id\n"])
+def test_a_line_inside_a_post_is_never_the_header(read, start):
+    post = "Share this\nPlease call, text, date or email\nnow"
+    assert read(f'{start}"{post}"\n').post_texts() == [post]
+
+
 NO_HEADER = '7.json\tfalse\t"Open quote\t0\n8.json\ttrue\tsecond\t3\n9.json\tfalse\tthird\t1\n'
 
 

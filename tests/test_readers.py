@@ -107,6 +107,7 @@ def test_the_time_zone_and_the_order_of_files_change_nothing(tmp_path, monkeypat
     [
         {"Weibo.txt": "eid:10\tlabel:1\t10 11\r\neid:20\tlabel:0\t20\r\n"},
         {"weibo_id_label.txt": "10 1\n20 0\n"},
+        {"Weibo.txt": '"EID:10";"label:1"\neid:20,label:0\n'},
     ],
 )
 @pytest.mark.parametrize("name", ["rumdect.zip", "rumdect"])
@@ -186,6 +187,14 @@ def test_kwon(tmp_path):
         ("a & b", NOON, 120),
         ("two\nlines", NOON + 3600, 120),
         ("cut", NOON + 7200, None),
+    ]
+
+
+def test_kwon_with_old_mac_line_ends(tmp_path):
+    lines = (tweet_line("04:00:00", "a") + tweet_line("05:00:00", "b")).replace("\n", "")
+    assert load_corpus(pack(tmp_path / "kwon", {"Rumors_Yeti.txt": lines})).post_texts() == [
+        "a",
+        "b",
     ]
 
 

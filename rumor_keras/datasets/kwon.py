@@ -19,7 +19,7 @@ LAYOUT_IN_WORDS = (
     "table with the columns event_id, text, label, time and followers"
 )
 # A tweet can wrap over lines, so a record runs up to the next line that starts one.
-_RECORD_START = re.compile(r"^(?=\d+\s+\d+\s+\S+\s+\S+\s+<d>)", re.MULTILINE)
+_RECORD_START = re.compile(r"(?<![^\r\n])(?=\d+\s+\d+\s+\S+\s+\S+\s+<d>)")
 _RECORD = re.compile(
     r"<d>(?P<date>[^<]+)</d>.*?<t>(?P<text>.*?)(?:</t>(?:\s+\S+\s+(?P<followers>\d+)\s)?|\Z)",
     re.DOTALL,

@@ -10,7 +10,7 @@ from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post, known
 
 LAYOUT = re.compile(r"/(?:Weibo/(\d+)\.json|Weibo\.txt|weibo_id_label\.txt)$", re.IGNORECASE)
-_LABEL_LINE = re.compile(r"(?:eid:)?(\d+)\s+(?:label:)?([01])\b")
+_LABEL_LINE = re.compile(r'"?(?:eid:)?(\d+)[\s",;]+(?:label:)?([01])\b', re.IGNORECASE)
 
 
 class _Post(msgspec.Struct, gc=False):

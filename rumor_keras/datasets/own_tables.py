@@ -167,7 +167,7 @@ def _open(file: OwnFile, options: TableOptions) -> Grid:
 
     if not file.is_post:
         return open_grid(file.source, header_score, options)
-    encoding = encoding_of(file.source, options)
+    encoding = options.encoding or encoding_of(file.source)
     post = blocks_of([(1, [file.source.read_text(encoding).lstrip("\ufeff"), file.name])])
     return Grid(["text", "id"], post, encoding=encoding, unit="post", is_list=True)
 

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import mode
 
@@ -23,7 +24,7 @@ MAX_LINE_BYTES = 2**22
 _BYTES_A_READ = 2**20
 _WHOLE_LINES = {"newlines_in_values": True, "ignore_empty_lines": False}
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+) ?,?")
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+csv.field_size_limit(2**31 - 1)
 
 
 def _passages(path: Path, encoding: str, skip: int = 0) -> Iterator[bytes]:
@@ -66,9 +67,9 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
         key=lambda split: (grid.find_header(split[1], score)[0], split[2]),
     )
     known, _, place = grid.find_header(rows, score)
-    spaced = f"{separator} " in head[place]  # as the commas of a sentence are
-    is_table = len(rows[place]) > 1 and agree > 0.5 and (known or (agree == 1 and len(head) > 1))
-    is_table = (is_table and not spaced) or (known > 1 and (is_table or not spaced))
+    spaced = f"{separator} " in head[place]
+    plain_columns = agree > 0.5 if known else agree == 1 and len(head) > 1
+    is_table = known > 1 or (plain_columns and not spaced)
     # What is piped in has no suffix, and may be a table of one column.
     one_column = not path.suffix and first.strip() == "text"
     may_be_list = path.suffix.lower() in (".txt", "") and not (options.text or one_column)
@@ -90,9 +91,12 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
 
 def _split(head: list[str], separator: str) -> tuple[str, list[list[str]], float]:
     """Each line's cells, and the share of the rows that have the same number, of two or more."""
-    rows = [next(csv.reader([x], delimiter=separator, skipinitialspace=True), []) for x in head]
-    widths = [len(row) for row in csv.reader(head, delimiter=separator) if row] or [0]
-    return separator, rows, widths.count(mode(widths)) / len(widths) * (mode(widths) > 1)
+    split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    usual = mode(widths := [len(row) for row in split(head) if row] or [0])
+    cells = ((line, next(split([line]), [])) for line in head)
+    # A sentence has commas too, but with a space after them, and not as many as the other rows.
+    rows = [row if len(row) == usual or f"{separator} " not in x else [x] for x, row in cells]
+    return separator, rows, widths.count(usual) / len(widths) * (usual > 1)
 
 
 def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:

@@ -84,8 +84,8 @@ def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[R
         shared = {k: v for k, v in value.items() if k == "user" or not isinstance(v, list | dict)}
         shared = value if isinstance(inner, dict) else shared
         for post in _posts(inner, score, left_out):
-            if retweeted := post.get("retweeted_status"):
-                post["retweeted_status"] = named.get(("tweets", retweeted.get("id")), retweeted)
+            if original := named.get(("tweets", (post.get("retweeted_status") or {}).get("id"))):
+                post["retweeted_status"] = original
             user = named.get(("users", post.get("author_id")))
             yield shared | ({"author": user} if user else {}) | post
 
@@ -120,11 +120,11 @@ def _replies(post: Record, score: HeaderScore, left_out: Counter[str]) -> Iterat
     for key, value in post.items():
         replies = value.get("data") if isinstance(value, dict) else value
         for reply in replies if isinstance(replies, list) and _REPLIES.fullmatch(key) else ():
-            reply = reply if isinstance(reply, dict) else {"text": reply} if reply else {}
+            if not isinstance(reply, dict):  # a text, unless it is a "like" or an id
+                is_text = key not in ("reactions", "children") and not str(reply).isdigit()
+                reply = {"text": reply} if is_text else {}
             names = [name for name in reply if name == "comment" or score((name,))]
-            texts = [reply[name] for name in (["text"] if "text" in names else names)]
-            # A list of numbers holds the replies' ids. Of a title and a body, the body is longer.
-            if texts and not (len(reply) == 1 and re.fullmatch(r"\d{9,}", str(texts[0]))):
+            if texts := [reply[name] for name in (["text"] if "text" in names else names)]:
                 yield reply | {"text": max(texts, key=lambda text: len(str(text or ""))), "": True}
                 yield from _replies(reply, score, left_out)
             else:

@@ -21,10 +21,8 @@ from rumor_keras.tables.options import TableOptions
 
 MAX_WORKBOOK_BYTES = 2**30
 # Unicode, and the code pages that spreadsheets save. With more, short files are told wrongly.
-_ENCODINGS = (
-    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 big5 cp932 cp949 cp1251 "
-    "cp1254 cp1256 cp874"
-)
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5"]
+_ENCODINGS += ["cp932", "cp949", "cp1251", "cp1252", "cp1254", "cp1256", "cp874"]
 
 
 @contextmanager
@@ -42,12 +40,10 @@ def named_errors(name: str) -> Iterator[None]:
         raise InputError(f"{name}: cut off or damaged ({cause}); save it again") from None
 
 
-def encoding_of(path: Path, options: TableOptions) -> str:
-    if options.encoding:
-        return options.encoding
+def encoding_of(path: Path) -> str:
     with path.open("rb") as file:  # lines of plain ASCII say nothing, and would drown the rest
         sample = b"".join(islice((line for line in file if not line.isascii() or 0 in line), 1000))
-    told = chardet.detect(sample, include_encodings=_ENCODINGS.split(), compat_names=False)
+    told = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     return told["encoding"] or "utf-8"
 
 
@@ -61,7 +57,7 @@ def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOpt
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(source, score, options.no_header)
     try:
-        with source.open(encoding=(encoding := encoding_of(source, options))) as text:
+        with source.open(encoding=(encoding := options.encoding or encoding_of(source))) as text:
             start = text.read(2000).lstrip("\ufeff")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; try utf-8 or gb18030") from None
@@ -79,8 +75,7 @@ def _from_frame(frame: pd.DataFrame, score: HeaderScore) -> Grid:
         records = frame.rename(columns=str).to_dict("records")
         return read_records(lambda: enumerate(records, 1), score, "row")
     block = range(1, len(frame) + 1), lambda place: strings(frame.iloc[:, place].tolist())
-    header = list(map(cell_text, frame.columns))
-    return Grid(header, iter([block]), unit="row", is_list=len(header) == 1)
+    return Grid(list(map(str, frame)), iter([block]), unit="row", is_list=frame.shape[1] == 1)
 
 
 def _from_parquet(file: parquet.ParquetFile, score: HeaderScore) -> Grid:

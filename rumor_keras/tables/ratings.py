@@ -49,11 +49,10 @@ def read_ratings(grid: Grid, raters: Sequence[str]) -> Ratings:
 
     ids, texts = column("item", _ITEM_NAMES), column("text", USUAL_NAMES["text"].split())
     who = column("rater", [name for name in names if _RATER.fullmatch(name.removesuffix("id"))])
-    labels = column("label", [*USUAL_NAMES["label"].split(), "rating"])
+    labels = column("label", [*USUAL_NAMES["label"].split(), "rating"]) if who else None
     if who and labels and (keys := ids or texts) and not asked:
         return Ratings(*_from_long(keys, texts, who, labels), headings, len(rows))
     places = _rater_places(names, asked)
-    headings.pop("label", None)
     headings["rater"] = [grid.header[place].strip() for place in places]
     items = _unified([[row[place] for place in places] for row in rows])
     ids = ids or [str(number + 1) for number in range(len(rows))]

@@ -34,8 +34,7 @@ def read_times(values: Sequence[str], date_order: str | None) -> list[tuple[floa
         try:
             seconds, zoned = _seconds(text, day_first, in_days) if text else (0, False)
         except (ValueError, OverflowError):
-            mend = "write it like 2020-03-03 21:48"
-            raise CellError(value, f"is no whole date and time; {mend}") from None
+            raise CellError(value, "is no whole date; write it like 2020-03-03 21:48") from None
         times.append((seconds if seconds >= _YEAR_1971 else math.nan, zoned))
     return times
 
