@@ -87,7 +87,12 @@ def test_standard_input_and_a_quiet_start(thread_model):
     done = python(
         "-m", "rumor_keras", "predict", thread_model, "-", stdin="第一条\n\n第三条\n", LC_ALL="C"
     )
-    assert len(rows_of(done.stdout)) == 3 and done.stderr == ""
+    assert len(rows_of(done.stdout)) == 3
+    assert done.stderr.splitlines() == [
+        "Read standard input",
+        "  Columns: text = the whole line or file",
+        "  Rows: 3 read, 1 empty posts; left out nothing",
+    ]
 
 
 def test_users_text_stays_text_in_predictions_and_pages(cli, thread_model, tmp_path):

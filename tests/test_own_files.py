@@ -239,6 +239,12 @@ def test_every_line_is_accounted_for(read, capsys):
     assert "3 read, 1 empty posts" in told and "--rumor-labels 0" in told
 
 
+def test_a_blank_line_in_a_lone_column_is_counted_but_an_empty_post_is_read(read):
+    corpus = read('text\na\n\n""\ntext\nb\n')
+    assert corpus.post_texts() == ["a", "", "b"]
+    assert corpus.skipped == {"empty rows": 1, "repeated headers": 1}
+
+
 def test_joined_rows_are_announced_after_the_last_chunk(write, capsys):
     (corpus,) = read_in_chunks(write("event_id,text\n1,a\n1,b\n1,c\n2,d\n2,e\n"), TableOptions())
     told = capsys.readouterr().err

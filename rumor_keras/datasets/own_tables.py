@@ -134,7 +134,9 @@ def _tables(
         whole = {} if options.text else _whole_text_places(grid.header, places["text"])
         for role in [role for role in places if role != "reply"]:
             own = (grid.header[place] for place in places[role])
-            account.add_column(role, *(["each post"] if grid.unit == "post" else map(repr, own)))
+            account.add_column(
+                role, *(["the whole line or file"] if grid.unit == "post" else map(repr, own))
+            )
         for lines, cells in grid.read([*whole, *(p for some in places.values() for p in some)]):
             columns = {role: _joined([cells[p] for p in places[role]]) for role in places}
             cut = columns["text"]

@@ -167,8 +167,8 @@ def _irregular_rows(
                 )
             if len(cells) < width and last_line.strip() and not last_line.endswith("\n"):
                 raise InputError(f"is cut off in line {number}; save or fetch it again")
-            if width > 1 or last_line.strip():
-                yield number, cells + [""] * width if width > 1 else [separator.join(cells)]
+            alone = separator.join(cells) if last_line.strip() else grid.BLANK_LINE
+            yield number, cells + [""] * width if width > 1 else [alone]
             number = done + records.line_num + 1
     except csv.Error:
         raise InputError(

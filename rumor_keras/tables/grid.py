@@ -17,6 +17,7 @@ from rumor_keras.tables.options import HEADINGS, plain_name
 
 HEADER_SEARCH_ROWS = 50
 NESTED = "\uffff"  # no text holds this character; it marks a cell that was a list or an object
+BLANK_LINE = "\ufffe"  # nor this one; in a lone column, a blank line is not an empty post
 Row = tuple[int, Any]  # its number as the user's editor shows it, and its cells
 Block = tuple[Sequence[int], Callable[[int], pa.Array]]  # row numbers, and a column by its place
 HeaderScore = Callable[[Sequence[str]], int]  # how well a row would do as the header; 0 is not
@@ -33,7 +34,11 @@ class Grid:
 
     def read(self, places: Iterable[int]) -> Iterator[tuple[np.ndarray, dict[int, pa.Array]]]:
         """Each block's row numbers and these columns, without outer spaces or rows of no data."""
-        names = (HEADINGS | {*map(str.strip, self.header)}) - {"fake", "rumor", "rumour"}
+        names = (HEADINGS | {BLANK_LINE, *map(str.strip, self.header)}) - {
+            "fake",
+            "rumor",
+            "rumour",
+        }
         names = frozenset(name for name in names if name and not name.isdigit())
         spellings = strings([s for n in names for s in (n, n.lower(), n.upper(), n.title())])
         known = {plain_name(name) for name in names} - {""}
@@ -52,7 +57,7 @@ class Grid:
     def _is_data(self, cells: list[str], number: int, known: set[str]) -> bool:
         """Files that were joined repeat the header. In a lone column, an empty cell is a post."""
         names = list(map(plain_name, cells))
-        if not any(cells) and len(cells) > 1:
+        if (not any(cells) and len(cells) > 1) or cells == [BLANK_LINE]:
             self.left_out["empty rows"] += 1
         elif names == list(map(plain_name, self.header)):
             self.left_out["repeated headers"] += 1

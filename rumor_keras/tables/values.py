@@ -10,14 +10,13 @@ from rumor_keras.errors import InputError
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "unknown", "未知"))
 IGNORED = -2
+_BETWEEN_LABELS, _LIST_MARKS = re.compile(r"[;|、，；]|,(?!0+$)"), "[]{}'\" \uffff"
 BLANK = frozenset(("", "blank", "none", "empty", "unlabelled", "unlabeled"))  # in --ignore-labels
 _NO_LABEL = MISSING - {"none", "-", "unknown", "未知"}  # these four can be classes
 # DF, DR and PR are the RDNN paper's definitely fake, definitely real and partially real.
 _RUMOR = "1 rumor rumour rumors rumours fake fakenews df 谣言 謠言 虚假 假新闻"
-_NON_RUMOR = (
-    "0 nonrumor nonrumour nonrumors nonrumours notrumor notrumour notarumor notarumour norumor "
-    "real realnews notfake nonfake dr pr 非谣言 非謠言 不是谣言 真实 真新闻"
-)
+_NON_RUMOR = "0 nonrumor nonrumour nonrumors nonrumours notrumor notrumour notarumor notarumour "
+_NON_RUMOR += "norumor real realnews notfake nonfake dr pr 非谣言 非謠言 不是谣言 真实 真新闻"
 KNOWN_LABELS = dict.fromkeys(_RUMOR.split(), 1) | dict.fromkeys(_NON_RUMOR.split(), 0)
 _UNITS = {"k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
 _COUNT = re.compile(rf"([\d.,]+(?:e\+?\d+)?)([{''.join(_UNITS)}]?)\+?")
@@ -47,11 +46,11 @@ def label_key(value: str) -> str:
 
 def read_labels(values: Sequence[str], rumor: Sequence[str], ignore: Sequence[str]) -> list[int]:
     """A cell may hold several labels: `fake,hate`, or a list. Any one of them then decides."""
-    parts = [re.split("[,;|、]", label_key(value).lstrip("\uffff")) for value in values]
-    cells = [{label_key(part.strip("[]{}'\" ")) for part in cell} - _NO_LABEL for cell in parts]
+    parts = [[part.strip(_LIST_MARKS) for part in _BETWEEN_LABELS.split(v)] for v in values]
+    cells = [set(map(label_key, cell)) - _NO_LABEL for cell in parts]
     present = set().union(*cells, map(label_key, values))
     rumors, ignored = set(map(label_key, rumor)), set(map(label_key, ignore))
-    shown = ", ".join(repr(key[:30]) for key in sorted(set().union(*cells))[:20])
+    shown = ", ".join(repr(part[:30]) for part in sorted(set().union(*parts) - {""})[:20])
     for option, absent in (("rumor", rumors - present), ("ignore", ignored - present - BLANK)):
         if absent:
             raise InputError(f"no label reads {min(absent)!r}; give --{option}-labels from {shown}")
