@@ -29,6 +29,14 @@ def string_bytes(strings: pa.LargeStringArray) -> Ragged:
     return Ragged(np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
+def first_too_long(texts: pa.Array | pa.ChunkedArray) -> int | None:
+    """The place of the first text that is over the limit."""
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) <= MAX_POST_CHARACTERS:
+        return None  # bytes are quicker to count
+    place = pc.index(pc.greater(pc.utf8_length(texts), MAX_POST_CHARACTERS), True).as_py()
+    return place if place >= 0 else None
+
+
 @dataclass(eq=False)
 class Texts:
     """Distinct texts. Subsets of a corpus share one, so that each text is tokenized once."""
@@ -132,22 +140,23 @@ class Corpus:
             "followers": followers,
             "text": texts.cast(pa.large_string()),
         }
-        too_long = pc.index(pc.greater(pc.utf8_length(texts), MAX_POST_CHARACTERS), True)
-        if too_long.as_py() >= 0:
+        if (too_long := first_too_long(texts)) is not None:
             raise InputError(
-                f"{name}: a post of event {ids[events[too_long.as_py()]]} is over the limit of "
+                f"{name}: a post of event {ids[events[too_long]]} is over the limit of "
                 f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
             )
         order, in_order = np.arange(len(events)), keys["text"]
         if not np.array_equal(events, order):  # lone posts need no sorting
             order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
             in_order = in_order.take(order)
+        if isinstance(in_order, pa.ChunkedArray):
+            in_order = in_order.combine_chunks()
         distinct = in_order.dictionary_encode()
-        if isinstance(distinct, pa.ChunkedArray):
-            distinct = distinct.combine_chunks()
+
+        blank = np.full(len(ids), "", object)
 
         def strings(values: Sequence[str] | np.ndarray | None) -> np.ndarray:
-            return np.full(len(ids), "", object) if values is None else np.array(values, object)
+            return blank if values is None else np.asarray(values, object)
 
         return cls(
             name=name,

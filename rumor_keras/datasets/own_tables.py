@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rumor_keras.corpus import MAX_POST_CHARACTERS, Corpus
+from rumor_keras.corpus import MAX_POST_CHARACTERS, Corpus, first_too_long
 from rumor_keras.datasets.account import Account
 from rumor_keras.datasets.own_events import Rows, to_corpus
 from rumor_keras.datasets.own_files import OwnFile, own_files
@@ -231,8 +231,7 @@ def _require_text(columns: list[pa.Array], lines: np.ndarray, grid: Grid) -> Non
                 f"the post in {unit} {lines[row]} is a list or an object, not text; name a "
                 "field that holds text with --text-column, as in text.body"
             )
-        too_long = pc.greater(pc.utf8_length(texts), MAX_POST_CHARACTERS)
-        if (row := pc.index(too_long, True).as_py()) >= 0:
+        if (row := first_too_long(texts)) is not None:
             raise InputError(
                 f"the post in {unit} {lines[row]} is over the limit of "
                 f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"

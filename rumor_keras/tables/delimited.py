@@ -37,13 +37,13 @@ def _passages(path: Path, encoding: str, skip: int = 0) -> Iterator[bytes]:
         while passage := file.read(_BYTES_A_READ) + (line := file.readline(MAX_LINE_BYTES)):
             if len(line) == MAX_LINE_BYTES and lone_return == b" ":
                 raise InputError("has a line over the limit of 4 MiB; shorten or remove it")
-            if passage.count(b'"') % 2:  # go on to the end of a post that has line breaks
+            if np.count_nonzero(np.frombuffer(passage, "u1") == ord('"')) % 2:  # ends inside a post
                 for line in itertools.islice(iter(lambda: file.readline(2**14), b""), 1000):
                     passage += line
                     if line.count(b'"') % 2:
                         break
             passage += b"" if passage.endswith(b"\n") else file.readline()
-            passage = re.sub(rb"\r", lone_return, re.sub(rb"\r\n", b"\n", passage))
+            passage = re.sub(rb"\r\n", b"\n", passage).replace(b"\r", lone_return)
             *above, passage = passage.split(b"\n", skip)
             skip -= len(above)
             yield b"" if skip else passage
@@ -137,8 +137,8 @@ def _blocks(
             break
         starts = done + 1 + np.arange(len(table) + 1)
         for cells in map(string_bytes, columns):  # a line break in a cell moves later rows down
-            starts += np.searchsorted(np.flatnonzero(cells.values == 10), cells.offsets)
-        yield starts[:-1].tolist(), columns.__getitem__
+            starts += np.searchsorted(np.flatnonzero(cells.values == ord("\n")), cells.offsets)
+        yield starts[:-1], columns.__getitem__
         done = int(starts[-1]) - 1
     else:
         return

@@ -36,13 +36,12 @@ def named_errors(name: str) -> Iterator[None]:
         mend = "save it as UTF-8 or pass --encoding"
         raise InputError(f"{name}: holds broken or mixed text ({error}); {mend}") from None
     except (CalamineError, pa.ArrowException, zipfile.BadZipFile, RecursionError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{name}: cut off or damaged ({cause}); save it again") from None
+        raise InputError(f"{name}: cut off or damaged ({str(error)[:80]}); save it again") from None
 
 
 def encoding_of(path: Path) -> str:
     with path.open("rb") as file:  # lines of plain ASCII say nothing, and would drown the rest
-        sample = b"".join(islice((line for line in file if not line.isascii() or 0 in line), 1000))
+        sample = b"".join(islice((line for line in file if not line.isascii() or 0 in line), 300))
     told = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     return told["encoding"] or "utf-8"
 

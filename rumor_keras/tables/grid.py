@@ -19,7 +19,7 @@ HEADER_SEARCH_ROWS = 50
 NESTED = "\uffff"  # no text holds this character; it marks a cell that was a list or an object
 BLANK_LINE = "\ufffe"  # nor this one; in a lone column, a blank line is not an empty post
 Row = tuple[int, Any]  # its number as the user's editor shows it, and its cells
-Block = tuple[Sequence[int], Callable[[int], pa.Array]]  # row numbers, and a column by its place
+Block = tuple[Any, Callable[[int], pa.Array]]  # its rows' numbers, and a column by its place
 HeaderScore = Callable[[Sequence[str]], int]  # how well a row would do as the header; 0 is not
 
 

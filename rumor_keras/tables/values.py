@@ -11,8 +11,8 @@ from rumor_keras.errors import InputError
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "unknown", "未知"))
 IGNORED = -2
 _BETWEEN_LABELS, _LIST_MARKS = re.compile(r"[;|、，；]|,(?!0+$)"), "[]{}'\" \uffff"
-BLANK = frozenset(("", "blank", "none", "empty", "unlabelled", "unlabeled"))  # in --ignore-labels
 _NO_LABEL = MISSING - {"none", "-", "unknown", "未知"}  # these four can be classes
+BLANK = _NO_LABEL | {"blank", "none", "empty", "unlabelled", "unlabeled"}  # in --ignore-labels
 # DF, DR and PR are the RDNN paper's definitely fake, definitely real and partially real.
 _RUMOR = "1 rumor rumour rumors rumours fake fakenews df 谣言 謠言 虚假 假新闻"
 _NON_RUMOR = "0 nonrumor nonrumour nonrumors nonrumours notrumor notrumour notarumor notarumour "
@@ -75,27 +75,23 @@ def read_followers(values: Sequence[str]) -> list[float]:
     texts = [re.sub(r"[\s'’_]", "", folded(value)) for value in values]
     # A count is whole, so 1.234 is a thousand and more, unless the whole column has 3 decimals.
     decimals = all(text.endswith(".000") for text in texts if text not in MISSING)
-    counts = []
-    for value, text in zip(values, texts, strict=True):
-        count = (
-            math.nan if text in MISSING else _count(text.removesuffix(".000") if decimals else text)
-        )
-        if count is None:
-            raise CellError(value, "is no follower count; write one like 1234 or 1.2万")
-        counts.append(count)
+    counts = [_count(text.removesuffix(".000") if decimals else text) for text in texts]
+    if -1 in counts:
+        raise CellError(values[counts.index(-1)], "is no follower count; write one like 1234")
     return counts
 
 
-def _count(text: str) -> float | None:
+def _count(text: str) -> float:
+    """-1 for what is no count."""
     if not (parts := _COUNT.fullmatch(text)):
-        return None
+        return math.nan if text in MISSING else -1
     number, unit = parts.groups()
     if (grouped := _GROUPED.fullmatch(number)) and not (unit and "." in number):
         number = re.sub("[.,]", "", grouped[1])
     try:
         return float(round(float(number.replace(",", ".")) * _UNITS.get(unit, 1)))
     except (ValueError, OverflowError):
-        return None
+        return -1
 
 
 def read_ids(values: Sequence[str]) -> Sequence[str]:
