@@ -37,7 +37,15 @@ def corpora() -> Iterator[Line]:
                 yield line._replace(ours=f"{line.ours}, then {again:.2f} s")
 
 
+def csv() -> Iterator[Line]:
+    return _tables("csv")
+
+
 def tables() -> Iterator[Line]:
+    return _tables("xlsx", "parquet", "jsonl")
+
+
+def _tables(*suffixes: str) -> Iterator[Line]:
     tweets = distinct_tweets(100_000)
     table = pd.DataFrame({"text": tweets, "label": np.arange(len(tweets)) % 2})
     formats = {
@@ -50,7 +58,8 @@ def tables() -> Iterator[Line]:
         ),
     }
     with empty_cache() as scratch:
-        for suffix, (write, read) in formats.items():
+        for suffix in suffixes:
+            write, read = formats[suffix]
             write(path := scratch / f"tweets.{suffix}")
             # The best of a few, as the first call of either side loads its libraries.
             tries = range(1 if suffix == "xlsx" else 5)
@@ -58,8 +67,10 @@ def tables() -> Iterator[Line]:
             yield compare(
                 f"read 100,000 rows of {suffix}", ours, theirs, "0.2x" * (suffix == "csv")
             )
-        done = command("data", "show", scratch / "tweets.csv")
-        yield Line("`data show` on that CSV", f"{done.seconds:.1f} s")
+            if suffix == "csv":
+                yield Line(
+                    "`data show` on that CSV", f"{command('data', 'show', path).seconds:.1f} s"
+                )
 
 
 def cleaning() -> Iterator[Line]:

@@ -141,6 +141,20 @@ NO_HEADER = '7.json\tfalse\t"Open quote\t0\n8.json\ttrue\tsecond\t3\n9.json\tfal
             [('"Open quote', 1), ("second", 0), ("third", 1)],
         ),
         (
+            "fake,7,first,3\nreal,8,second,1\n",
+            {"text": "3"},
+            "--no-header",
+            {"no_header": True, "label": "1"},
+            [("first", 1), ("second", 0)],
+        ),
+        (
+            json_lines(["a", 1], ["b", 0]),
+            {},
+            "no text column among '1', '2'",
+            {"text": "1", "label": "2"},
+            [("a", 1), ("b", 0)],
+        ),
+        (
             "a,1\ntext,0\nb,1\n",
             {},
             "line 1 looks like data.*--no-header",
@@ -299,6 +313,11 @@ def test_only_a_page_is_unwrapped_and_what_it_says_holds_for_its_posts(read):
     assert len(read(json_lines({"label": "fake", "tweets": ["a", "b"]}), labelled=True)) == 2
     with pytest.raises(InputError, match="no text column among 'msg'"):
         read(json_lines({"msg": "the post", "hashtags": [{"text": "tag"}]}))
+
+
+def test_a_list_of_words_is_no_page_of_posts(read):
+    with pytest.raises(InputError, match="no text column among 'tokens'"):
+        read(json_lines({"tokens": ["a", "b"]}, {"tokens": ["c"]}))
 
 
 def test_weibo_crawler_gives_each_post_its_authors_followers(read):

@@ -27,8 +27,10 @@ def is_table_file(data: Any) -> bool:
         if corpus := next((path for path in data if not is_table_file(path)), None):
             raise InputError(f"{corpus}: is a whole corpus; give it alone")
         return True
-    if not isinstance(data, str | os.PathLike) or data == "-":
+    if hasattr(data, "columns") or (isinstance(data, str) and data == "-"):
         return True
+    if not isinstance(data, str | os.PathLike):
+        raise InputError(f"cannot read a {type(data).__name__}; give a name, a path or a DataFrame")
     if data in CATALOG or data in SAMPLES:
         return False
     if not (path := Path(data).expanduser()).exists():

@@ -17,7 +17,7 @@ JSON_START = re.compile(r"""\s*(\{\s*["']|\[\s*[\[{"]|window\.YTD\.|Grailbird\.)
 _BEFORE_VALUE = re.compile(r"[\s\ufeff;]*(?:(?:window|Grailbird)\.[\w.]+ *=\s*)?")
 _REPLIES = re.compile(r"(?i)(comments?|repl(y|ies)|reposts?|reactions|children|评论|转发)(_?list)?")
 _NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
-_NOTICES |= {"warning", "errors", "meta", "timestamp_ms", "__twarc"}
+_NOTICES |= {"warning", "errors", "meta", "friends", "timestamp_ms", "__twarc"}
 _PAGES = ("data", "statuses", "results", "tweets", "weibo", "posts", "items", "articles")
 Record = dict[str, Any]
 
@@ -26,17 +26,17 @@ def read_json(path: Path, encoding: str, score: HeaderScore) -> Grid:
     """With the standard parser, which takes Python's NaN and keeps every digit of an id."""
     with path.open(encoding=encoding) as file:
         head = list(itertools.islice(filter(str.strip, file), 2))
-    by_line = len(head) > 1 and bool(re.fullmatch(r"[\s\ufeff]*\{.*\}\s*", head[0]))
+    by_line = len(head) > 1 and bool(re.fullmatch(r"[\s\ufeff]*(\{.*\}|\[.*\])\s*", head[0]))
 
     def values() -> Iterator[Row]:
-        decode, number = json.JSONDecoder(strict=False).raw_decode, 1
+        decode, number = json.JSONDecoder(strict=False, parse_int=str).raw_decode, 1
         with path.open(encoding=encoding) as file:
             try:
                 for number, text in enumerate(file if by_line else [file.read()], 1):
                     end = 0
                     while (start := _BEFORE_VALUE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
                         value, end = decode(text, start)
-                        yield number * by_line, value
+                        yield number * by_line, [value] if by_line and _is_row(value) else value
             except json.JSONDecodeError as error:
                 number = number if by_line else error.lineno
                 raise InputError(f"line {number} is cut off or not JSON ({error.msg})") from None
@@ -68,7 +68,7 @@ def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[R
     """The posts in a list, a page or one of pandas' forms, or else the value as one post."""
     if isinstance(value, list):
         for item in value:
-            row = {str(n): c for n, c in enumerate(item, 1)} if isinstance(item, list) else item
+            row = {str(n): c for n, c in enumerate(item, 1)} if _is_row(item) else item
             yield from _posts(row, score, left_out)
     elif not isinstance(value, dict):
         yield {"text": value}
@@ -106,14 +106,16 @@ def _inside(value: Record, score: HeaderScore) -> Any:
             return list(value.values())
     if score((*value,)):
         return None
-    pages = [value[key] for key in value if key in _PAGES or len(value) == 1]
-    pages = [page for page in pages if isinstance(page, list)] or [value.get("data")]
-    return pages[0] if isinstance(pages[0], list | dict) else None
+    keys = (key for key in value if key in _PAGES or (len(value) == 1 and _listed(value, key)))
+    return next((value[k] for k in keys if isinstance(value[k], list | dict)), None)
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(cell, dict) for cell in value)
 
 
 def _listed(value: Record, key: str) -> list[Record]:
-    items = value.get(key)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return [x for x in value[key] if isinstance(x, dict)] if type(value.get(key)) is list else []
 
 
 def _replies(post: Record, score: HeaderScore, left_out: Counter[str]) -> Iterator[Record]:

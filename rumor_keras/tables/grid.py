@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rumor_keras.errors import InputError
-from rumor_keras.tables.options import HEADINGS, plain_name
+from rumor_keras.tables.options import HEADINGS, LABEL_LIKE, plain_name
 
 HEADER_SEARCH_ROWS = 50
 NESTED = "\uffff"  # no text holds this character; it marks a cell that was a list or an object
@@ -34,11 +34,7 @@ class Grid:
 
     def read(self, places: Iterable[int]) -> Iterator[tuple[np.ndarray, dict[int, pa.Array]]]:
         """Each block's row numbers and these columns, without outer spaces or rows of no data."""
-        names = (HEADINGS | {BLANK_LINE, *map(str.strip, self.header)}) - {
-            "fake",
-            "rumor",
-            "rumour",
-        }
+        names = (HEADINGS | {BLANK_LINE, *map(str.strip, self.header)}) - LABEL_LIKE
         names = frozenset(name for name in names if name and not name.isdigit())
         spellings = strings([s for n in names for s in (n, n.lower(), n.upper(), n.title())])
         known = {plain_name(name) for name in names} - {""}

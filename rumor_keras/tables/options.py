@@ -21,7 +21,8 @@ USUAL_NAMES = {
     "topic": "topic story 话题 主题",
     "id": "idstr id tweetid postid mid 编号 序号",  # names a post, but never joins rows
 }
-HEADINGS = frozenset(" ".join(USUAL_NAMES.values()).split())
+LABEL_LIKE = {"fake", "rumor", "rumour"}  # these head a column, but more often stand in one
+HEADINGS = frozenset(" ".join(USUAL_NAMES.values()).split()) - LABEL_LIKE
 _LIKE_TEXT = re.compile(r"(?!retweet|quote|源).*((?<!con)text|content|body|正文|内容)")
 _BELOW_TITLE = ("description", "article", "news", "story", "summary", "abstract", "selftext")
 
