@@ -9,7 +9,7 @@ from rumor_keras.errors import InputError, require_choice
 from rumor_keras.runs.pools import usable_cores
 from rumor_keras.utils.console import stderr
 
-QUICK = (training.first_batch, training.epochs, scoring.predict, reading.start_up)
+QUICK = (training.first_batch, training.epochs, scoring.predict, reading.csv, reading.start_up)
 OTHERS = (
     *(training.table8, training.each_model, training.train_command),
     *(scoring.explain, scoring.audits),

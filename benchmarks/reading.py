@@ -12,8 +12,7 @@ from benchmarks import plain
 from benchmarks.fake_weibo import write_fake_weibo
 from benchmarks.measure import Line, command, compare, empty_cache, seconds
 from benchmarks.scoring import distinct_tweets
-from benchmarks.training import learner
-from rumor_keras import Corpus, load_corpus
+from rumor_keras import Corpus, RDNNPreprocessor, load_corpus
 from rumor_keras.datasets.catalog import CATALOG
 from rumor_keras.text.tokenizers import cleaned_words
 from rumor_keras.text.vector_files import read_vectors
@@ -84,17 +83,16 @@ def cleaning() -> Iterator[Line]:
 def vectors() -> Iterator[Line]:
     posts = load_corpus("constraint")
     sentences = cleaned_words(posts.texts).lists()
+
+    def fit(source: str) -> None:
+        RDNNPreprocessor(vectors=source).adapt(posts).word_vectors()
+
     with empty_cache() as scratch:
-        yield Line(
-            "fit GloVe on Constraint",
-            f"{seconds(learner('rdnn', 'en', vectors='glove').adapt, posts):.1f} s",
-        )
+        yield Line("fit GloVe on Constraint", f"{seconds(fit, 'glove'):.1f} s")
         stock = seconds(
             FastText, sentences, vector_size=300, sg=1, min_count=1, epochs=12, workers=1
         )
-        yield compare(
-            "fit fastText on Constraint", seconds(learner("rdnn", "en").adapt, posts), stock
-        )
+        yield compare("fit fastText on Constraint", seconds(fit, "fasttext"), stock)
 
         numbers = " ".join(["0.12345"] * 300)
         path = scratch / "words.vec"

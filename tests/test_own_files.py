@@ -17,7 +17,7 @@ from test_readers import pack
 
 from rumor_keras import InputError, load_corpus
 from rumor_keras.datasets import archives
-from rumor_keras.datasets.own_tables import read_in_chunks
+from rumor_keras.datasets.own_tables import NoLabelsError, read_in_chunks
 from rumor_keras.reporting.escaping import csv_text
 from rumor_keras.tables.options import TableOptions
 
@@ -257,6 +257,12 @@ def test_a_blank_line_in_a_lone_column_is_counted_but_an_empty_post_is_read(read
     corpus = read('text\na\n\n""\ntext\nb\n')
     assert corpus.post_texts() == ["a", "", "b"]
     assert corpus.skipped == {"empty rows": 1, "repeated headers": 1}
+
+
+@pytest.mark.parametrize("name", ["posts.csv", "posts.txt"])
+def test_posts_without_labels_have_an_error_of_their_own(read, name):
+    with pytest.raises(NoLabelsError, match="label column"):
+        read("text\na\n", name, labelled=True)
 
 
 def test_joined_rows_are_announced_after_the_last_chunk(write, capsys):

@@ -45,6 +45,10 @@ _WHOLE_TEXT = {
 }
 
 
+class NoLabelsError(InputError):
+    """A table has posts, but no labels."""
+
+
 def read_table(
     source: Any, options: TableOptions | None = None, labelled: bool = True, quiet: bool = False
 ) -> Corpus:
@@ -184,12 +188,16 @@ def _places(
     if header == ["1"] and not options.text:
         options = replace(options, text="1")
     if labelled and grid.unit == "post" and not named_class:
-        raise InputError(
+        raise NoLabelsError(
             "is a list of posts with no labels; give a table with a label column (if it has no "
             "header, pass --no-header and number the columns), or a file for each class"
         )
-    needed = ["text", "label"] if labelled and not named_class else ["text"]
-    places = require_columns(header, options, needed)
+    places = require_columns(header, options, ["text"])
+    if labelled and not named_class:
+        try:
+            require_columns(header, options, ["label"])
+        except InputError as error:
+            raise error if "label" in places else NoLabelsError(error) from None
     nested = [name.removeprefix(REPLY) * name.startswith(REPLY) for name in grid.header]
     if REPLY in grid.header:
         places["reply"] = [grid.header.index(REPLY)]

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from rumor_keras.detector.explanation import Effect, Explanation, Moment
-from rumor_keras.reporting.escaping import for_terminal
 from rumor_keras.reporting.pages import write_page
 from rumor_keras.reporting.scores import label_name
+from rumor_keras.utils.console import for_terminal
 
 WORDS_SHOWN = 10
 REPLIES_SHOWN = 5

@@ -31,7 +31,7 @@ def named_errors(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
+        raise type(error)(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
     except UnicodeError as error:
         mend = "save it as UTF-8 or pass --encoding"
         raise InputError(f"{name}: holds broken or mixed text ({error}); {mend}") from None
