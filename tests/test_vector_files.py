@@ -43,7 +43,7 @@ def test_every_kind_in_every_packing(tmp_path, vectors, name, packing):
     source = str(packed(path, packing))
     found = read_vectors(locate(source), WORDS[:2])
     np.testing.assert_allclose([found[w] for w in WORDS[:2]], vectors.wv[WORDS[:2]], atol=1e-6)
-    assert has_subwords(source) == (name in ("words.vec", "cc.bin"))
+    assert has_subwords(source) == (name != "glove.txt")
 
 
 def test_a_long_word2vec_file_is_read_to_its_end_and_a_cut_one_refused(tmp_path):

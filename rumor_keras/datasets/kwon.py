@@ -10,7 +10,8 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post
 
-# Other copies name the events R_... and N_... Their first event gives away one that is not in .txt.
+# Other copies name the events R_... and N_... N_Airfrance is known under any suffix, so
+# that a copy in another format is told which layout is read.
 LAYOUT = re.compile(r"/((Rumors|Information|R|N)_[^/]+(?=\.txt$)|N_Airfrance\b)")
 LAYOUT_IN_WORDS = (
     "kwon is read from one file a topic, named Rumors_<topic>.txt and Information_<topic>.txt, or "

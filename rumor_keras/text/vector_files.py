@@ -37,12 +37,9 @@ def describe(source: str) -> str:
 
 
 def has_subwords(source: str) -> bool:
-    """Whether the vectors are fastText's."""
-    name = re.sub(r"\.(gz|zip)$", "", Path(source).name.lower())
-    if name.endswith(".bin") and (path := _split(source)[0]).is_file():  # word2vec's end so too
-        with _faults_named(path), _opened(Path(source).expanduser()) as file:
-            return file.read(4) == _FASTTEXT_MAGIC
-    return name.startswith("fasttext") or "subword" in name or name.endswith((".bin", ".vec"))
+    """Whether the name is like fastText's. A saved model asks too, when the file may be gone."""
+    name = Path(source).name.lower()
+    return bool(re.search(r"^fasttext|\.(bin|vec)(\.gz|\.zip)?$|subword\.zip$", name))
 
 
 def locate(source: str) -> Path:
