@@ -68,7 +68,7 @@ def test_train_on_the_sample_says_so_and_runs_exactly_n_epochs(cli, tmp_path):
     shown = cli("train", "sample-en", "--out", tmp_path, *arguments, "--set", "embedding_dim=8")
     assert "synthetic sample" in shown and "240 held-out events" in shown and "TF-IDF SVM" in shown
     detector = Detector.load(tmp_path)
-    assert len(detector.history["loss"]) == 3 and detector.settings["widths"] == (2,)
+    assert len(detector.history["loss"]) == 3 and list(detector.settings["widths"]) == [2]
 
 
 def test_predict_keeps_input_order_and_cuts_at_the_deadline(cli, thread_model, tmp_path):
