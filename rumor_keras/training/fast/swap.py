@@ -112,6 +112,10 @@ class FastModel(keras.Model):
         self.network = network
         self.fast_layers = fast_layers
         self.built = True
+        # Variables that are first made during a training step have that step traced twice.
+        network.optimizer.build(network.trainable_variables)
+        labels, outputs = tf.zeros(1, tf.int32), tf.zeros([1, *fast_layers.output_shape[1:]])
+        network.compute_metrics(None, labels, outputs)
 
     def call(self, inputs: Any, training: bool | None = None) -> Any:
         return self.fast_layers(inputs, training=training)
