@@ -11,8 +11,11 @@ if TYPE_CHECKING:
     from rumor_keras.corpus import Corpus as Corpus
     from rumor_keras.datasets.loading import load_corpus as load_corpus
     from rumor_keras.detector.api import Detector as Detector
+    from rumor_keras.detector.attention import attention_weights as attention_weights
+    from rumor_keras.detector.classifier import RumorClassifier as RumorClassifier
     from rumor_keras.errors import InputError as InputError
     from rumor_keras.evaluation.splits import split as split
+    from rumor_keras.evaluation.thresholds import find_threshold as find_threshold
     from rumor_keras.models.drnn import build_drnn as build_drnn
     from rumor_keras.models.layers import HybridPooling as HybridPooling
     from rumor_keras.models.layers import MultiConv1D as MultiConv1D
@@ -20,6 +23,12 @@ if TYPE_CHECKING:
     from rumor_keras.models.rdnn import build_rdnn as build_rdnn
     from rumor_keras.pipeline.threads import DRNNPreprocessor as DRNNPreprocessor
     from rumor_keras.pipeline.tweets import RDNNPreprocessor as RDNNPreprocessor
+    from rumor_keras.reporting.plots import plot_attention as plot_attention
+    from rumor_keras.reporting.plots import plot_confusion_matrix as plot_confusion_matrix
+    from rumor_keras.reporting.plots import plot_history as plot_history
+    from rumor_keras.reporting.plots import plot_precision_recall as plot_precision_recall
+    from rumor_keras.reporting.plots import plot_reliability as plot_reliability
+    from rumor_keras.reporting.plots import plot_roc as plot_roc
     from rumor_keras.runs.run import Run as Run
 
 MODULE_OF = {
@@ -30,11 +39,20 @@ MODULE_OF = {
     "InputError": "errors",
     "MultiConv1D": "models.layers",
     "RDNNPreprocessor": "pipeline.tweets",
+    "RumorClassifier": "detector.classifier",
     "Run": "runs.run",
     "SequenceAttention": "models.layers",
+    "attention_weights": "detector.attention",
     "build_drnn": "models.drnn",
     "build_rdnn": "models.rdnn",
+    "find_threshold": "evaluation.thresholds",
     "load_corpus": "datasets.loading",
+    "plot_attention": "reporting.plots",
+    "plot_confusion_matrix": "reporting.plots",
+    "plot_history": "reporting.plots",
+    "plot_precision_recall": "reporting.plots",
+    "plot_reliability": "reporting.plots",
+    "plot_roc": "reporting.plots",
     "split": "evaluation.splits",
 }
 __all__ = list(MODULE_OF)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,9 @@ import pyarrow.compute as pc
 from rumor_keras.errors import InputError
 from rumor_keras.utils.ragged import Ragged, offsets_of
 from rumor_keras.utils.storage import Columns, digest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 UNLABELLED = -1
 MAX_POST_CHARACTERS = 50_000
@@ -79,6 +82,7 @@ class Corpus:
         followers: The follower count of each post's author.
         skipped: What the reader left out, counted by reason.
         account: For a user's table, how it was read: columns, encodings and counts.
+        own_columns: If they were asked for, the table's own cells in each event's source row.
 
     >>> from rumor_keras import load_corpus
     >>> corpus = load_corpus("sample")
@@ -101,6 +105,7 @@ class Corpus:
     followers: np.ndarray
     skipped: dict[str, int] = field(default_factory=dict)
     account: dict[str, Any] = field(default_factory=dict)
+    own_columns: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def from_posts(
@@ -219,7 +224,8 @@ class Corpus:
         posts = {n: Ragged(getattr(self, n), self.offsets).take(rows) for n in _POST_COLUMNS}
         columns = {name: getattr(self, name)[rows] for name in _EVENT_COLUMNS}
         columns |= {name: column.values for name, column in posts.items()}
-        return replace(self, offsets=posts["times"].offsets, **columns)
+        own = {name: cells[rows] for name, cells in self.own_columns.items()}
+        return replace(self, offsets=posts["times"].offsets, own_columns=own, **columns)
 
     def keep_replies(self, mask: np.ndarray) -> Self:
         """Every source post, and the replies where the per-post `mask` holds."""
@@ -252,6 +258,32 @@ class Corpus:
         events = [getattr(self, name).tolist() for name in _EVENT_COLUMNS]
         numbers = [np.nan_to_num(column, nan=-1).data for column in (self.times, self.followers)]
         return digest(events, self.offsets.data, self.text_ids.data, *numbers, self.texts.digest)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row for each post, with each event's source first. `load_corpus` reads it back.
+
+        The columns are `event_id`, `text`, `label`, `time`, `followers` and `topic`, less those
+        that the corpus knows nothing of. In timed threads, `id` repeats the event's id in the row
+        of its source. For one row an event, use `corpus.sources`.
+
+        >>> Corpus.from_texts(["A hoax", "Open today"], [1, 0]).to_dataframe()
+          event_id        text  label
+        0        1      A hoax      1
+        1        2  Open today      0
+        """
+        import pandas as pd  # slow to import
+
+        events = self.posts.rows()
+        optional = {
+            "label": pd.Series(self.labels[events], dtype="Int64").replace(UNLABELLED, pd.NA),
+            "time": pd.to_datetime(pd.Series(self.times), unit="s", utc=True),
+            "followers": pd.Series(self.followers).round().astype("Int64"),
+            "topic": pd.Series(self.topics[events], dtype="str").replace("", None),
+        }
+        known = {name: column for name, column in optional.items() if column.notna().any()}
+        if self.has_replies and "time" in known:  # a reply can be dated before its source
+            known["id"] = pd.Series(np.where(self.is_source, self.ids[events], None), dtype="str")
+        return pd.DataFrame({"event_id": self.ids[events], "text": self.post_texts(), **known})
 
     def to_columns(self) -> dict[str, Any]:
         names = (*_EVENT_COLUMNS, *_POST_COLUMNS, "offsets")

@@ -1,5 +1,7 @@
 """The two preprocessors, used on their own with plain Keras."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,7 +91,8 @@ def test_posts_without_labels_give_batches_without_targets(tweets):
     (batch,) = tweets.dataset(["a hoax", "the bridge"])
     ((_, labels),) = tweets.dataset(pd.DataFrame({"text": ["a", "b"], "label": ["fake", "real"]}))
     ((_, listed),) = tweets.dataset(["a", "b"], [1, 0])
-    assert batch.numpy().tolist() == tweets(["a hoax", "the bridge"]).tolist()
+    (unlabelled,) = tweets.dataset(pd.DataFrame({"text": ["a hoax", "the bridge"]}))
+    assert batch.numpy().tolist() == unlabelled.numpy().tolist()
     assert labels.numpy().tolist() == listed.numpy().tolist() == [1, 0]
 
 
@@ -130,7 +133,8 @@ def test_a_saved_preprocessor_gives_the_same_batches(tweets, english, chinese, t
     for preprocessor, corpus in ((tweets, english), (streams, chinese)):
         preprocessor.save(tmp_path / "saved.json")
         loaded = type(preprocessor).load(tmp_path / "saved.json")
-        np.testing.assert_array_equal(loaded(corpus), preprocessor(corpus))
+        for copy in (loaded, pickle.loads(pickle.dumps(preprocessor))):
+            np.testing.assert_array_equal(copy(corpus), preprocessor(corpus))
     with pytest.raises(InputError, match="call adapt again"):
         loaded.word_vectors()
     with pytest.raises(InputError, match="holds a DRNNPreprocessor"):

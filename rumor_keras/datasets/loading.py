@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.archives import folder_files, is_archive, member_names
 from rumor_keras.datasets.catalog import CATALOG, Entry
@@ -80,6 +82,21 @@ def load_posts(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
     from rumor_keras.datasets.own_tables import read_texts
 
     return read_texts(posts, labels)
+
+
+def load_threads(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
+    """As `load_posts`, but an item of a list may be a thread: its texts, the source post first."""
+    if not isinstance(posts, list | tuple) or not any(isinstance(p, list | tuple) for p in posts):
+        return load_posts(posts, labels)
+    threads = [list(post) if isinstance(post, list | tuple) else [post] for post in posts]
+    if not all(threads):
+        raise InputError("a thread is empty; give its source post, then its replies")
+    sources = load_posts([thread[0] for thread in threads], labels)
+    texts = load_posts([text for thread in threads for text in thread]).post_texts()
+    events = np.repeat(np.arange(len(threads)), list(map(len, threads)))
+    return Corpus.from_posts(
+        sources.name, sources.ids, events=events, texts=texts, labels=sources.labels
+    )
 
 
 def reading_report(corpus: Corpus) -> str:

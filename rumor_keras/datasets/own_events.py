@@ -1,6 +1,7 @@
 """Joins the rows of a user's table into events, and finds each event's source and label."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,7 @@ from rumor_keras.tables.values import (
 )
 
 _MEANINGS = {1: "rumor", 0: "non-rumor", IGNORED: "left out"}
+OWN_COLUMN = "own:"  # starts the name of a column that is only carried through
 _ROW_BY_ROW = "if each row is a post of its own, pass --event-id-column none"
 
 
@@ -91,6 +93,13 @@ def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
         labels=labels,
         topics=topics,
     )
+    if own := [name for name in rows.table.column_names if name.startswith(OWN_COLUMN)]:
+        sources = rows.table.filter(is_source).take(np.argsort(events[is_source]))
+        cells = (pc.replace_substring(sources[name].fill_null(""), NESTED, "") for name in own)
+        columns = zip(own, cells, strict=True)
+        corpus = replace(
+            corpus, own_columns={n.removeprefix(OWN_COLUMN): c.to_numpy() for n, c in columns}
+        )
     if labels is not None and (labels == IGNORED).any():
         corpus = corpus.take(np.flatnonzero(labels != IGNORED)).compact()
         account.left_out["rows with an ignored label"] += len(rows) - len(corpus.text_ids)

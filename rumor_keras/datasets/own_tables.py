@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from rumor_keras.corpus import MAX_POST_CHARACTERS, Corpus, first_too_long
 from rumor_keras.datasets.account import Account
-from rumor_keras.datasets.own_events import Rows, to_corpus
+from rumor_keras.datasets.own_events import OWN_COLUMN, Rows, to_corpus
 from rumor_keras.datasets.own_files import OwnFile, own_files
 from rumor_keras.errors import InputError
 from rumor_keras.tables import ratings
@@ -57,9 +57,16 @@ def read_table(
     return corpus
 
 
-def read_in_chunks(source: Any, options: TableOptions) -> Iterator[Corpus]:
-    """Unlabelled events in input order. Lone posts stream; a thread's rows may lie anywhere."""
-    return _corpora(source, options, labelled=False, in_chunks=True, quiet=False)
+def read_in_chunks(
+    source: Any, options: TableOptions, keep_columns: bool = False
+) -> Iterator[Corpus]:
+    """Unlabelled events in input order. Lone posts stream; a thread's rows may lie anywhere.
+
+    With `keep_columns`, each chunk has `own_columns`, and they are the same in all.
+    """
+    return _corpora(
+        source, options, labelled=False, in_chunks=True, quiet=False, keep_columns=keep_columns
+    )
 
 
 def read_texts(texts: Any, labels: Sequence[Any] | None = None) -> Corpus:
@@ -91,7 +98,12 @@ def load_ratings(path: str, raters: Sequence[str], encoding: str | None) -> rati
 
 
 def _corpora(
-    source: Any, options: TableOptions, labelled: bool, in_chunks: bool, quiet: bool
+    source: Any,
+    options: TableOptions,
+    labelled: bool,
+    in_chunks: bool,
+    quiet: bool,
+    keep_columns: bool = False,
 ) -> Iterator[Corpus]:
     paths = source if isinstance(source, list | tuple) else [source]
     if is_frame := isinstance(source, pd.DataFrame):
@@ -100,8 +112,13 @@ def _corpora(
         account = Account(" + ".join("standard input" if p == "-" else str(p) for p in paths))
     frame = nullcontext([OwnFile(account.name, source)])
     with frame if is_frame else own_files(paths, options, account.left_out) as files:
-        tables = (table for file in files for table in _tables(file, options, labelled, account))
-        for chunk in _chunks(tables, in_chunks):
+        tables = (
+            table
+            for file in files
+            for table in _tables(file, options, labelled, account, keep_columns)
+        )
+        # A later file may bring a new column.
+        for chunk in _chunks(tables, in_chunks and (len(files) == 1 or not keep_columns)):
             with named_errors(account.name):
                 if labelled and not len(chunk):
                     raise InputError("has a header but no rows; add labelled posts")
@@ -129,7 +146,7 @@ def _chunks(tables: Iterator[pa.Table], streaming: bool) -> Iterator[pa.Table]:
 
 
 def _tables(
-    file: OwnFile, options: TableOptions, labelled: bool, account: Account
+    file: OwnFile, options: TableOptions, labelled: bool, account: Account, keep_columns: bool
 ) -> Iterator[pa.Table]:
     """Blocks of rows, with a column for each role, and `line` and `file` for messages."""
     with named_errors(file.name):
@@ -141,7 +158,9 @@ def _tables(
             account.add_column(
                 role, *(["the whole line or file"] if grid.unit == "post" else map(repr, own))
             )
-        for lines, cells in grid.read([*whole, *(p for some in places.values() for p in some)]):
+        kept = _own_places(grid.header) if keep_columns else {}
+        needed = [*whole, *kept.values(), *(p for some in places.values() for p in some)]
+        for lines, cells in grid.read(needed):
             columns = {role: _joined([cells[p] for p in places[role]]) for role in places}
             cut = columns["text"]
             for place, how_cut in reversed(whole.items()):
@@ -157,6 +176,7 @@ def _tables(
             if file.label and labelled and "label" not in places:
                 columns["label"] = columns["class"] = _repeated(file.label, len(lines))
                 account.add_column("label", "the name of the file or folder")
+            columns |= {OWN_COLUMN + name: cells[place] for name, place in kept.items()}
             unit = "line" if grid.unit == "post" else grid.unit
             yield pa.table({"line": lines.astype(np.int64), **columns}, metadata={"unit": unit})
         account.add_file(grid)
@@ -212,6 +232,15 @@ def _places(
     threads = "event_id" in places or "reply" in places
     unused = () if labelled else ("label", "topic", *(() if threads else ("time", "followers")))
     return {role: found for role, found in places.items() if role not in unused}
+
+
+def _own_places(header: Sequence[str]) -> dict[str, int]:
+    """Each column under a name of its own, without those of nested replies."""
+    places: dict[str, int] = {}
+    for place, name in enumerate(header):
+        if not name.startswith(REPLY):
+            places[f"{name} ({place + 1})" if name in places else name] = place
+    return places
 
 
 def _whole_text_places(header: Sequence[str], text: list[int]) -> dict[int, str]:

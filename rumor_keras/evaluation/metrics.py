@@ -4,14 +4,34 @@ from typing import Any
 
 import numpy as np
 
+from rumor_keras.errors import InputError
+
 METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1")
-_CALIBRATION_BINS = 10
+CALIBRATION_BINS = 10
+THRESHOLD = 0.5  # an event is a rumor if its probability is above this
 _Z_95 = 1.959964
 
 
-def outcomes(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+def as_labels_and_scores(labels: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Two flat arrays. Of a network's output, the last column is the probability of rumor."""
+    labels, scores = np.ravel(labels), np.asarray(scores, float)
+    scores = scores[:, -1] if scores.ndim == 2 and scores.shape[1] in (1, 2) else scores
+    if not len(labels) or scores.shape != labels.shape:
+        raise InputError(
+            f"{len(labels):,} labels need as many scores, not the shape {scores.shape}"
+        )
+    if not np.isin(labels, (0, 1)).all():
+        raise InputError("the labels must be 1 for a rumor and 0 for any other event")
+    if not ((scores >= 0) & (scores <= 1)).all():
+        raise InputError("the scores must be probabilities, from 0 to 1")
+    return labels.astype(int), scores
+
+
+def outcomes(
+    labels: np.ndarray, probabilities: np.ndarray, threshold: float = THRESHOLD
+) -> np.ndarray:
     """One row an event, with a 1 under TN, FP, FN or TP."""
-    return np.eye(4)[2 * labels + (probabilities > 0.5)]
+    return np.eye(4)[2 * labels + (probabilities > threshold)]
 
 
 def score(metric: str, counts: np.ndarray) -> np.ndarray:
@@ -34,7 +54,7 @@ def score(metric: str, counts: np.ndarray) -> np.ndarray:
 
 def calibration_error(labels: np.ndarray, probabilities: np.ndarray) -> float:
     """The mean gap between probability and share of rumors, over ten bins of equal width."""
-    bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    bins = np.minimum(probabilities * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, probabilities - labels)).sum() / len(labels))
 
 
@@ -46,14 +66,23 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
     return max(float(low), 0.0), min(float(high), 1.0)
 
 
-def summarize(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
-    counts = outcomes(labels, probabilities).sum(axis=0)
+def summarize(
+    labels: np.ndarray, probabilities: np.ndarray, threshold: float = THRESHOLD
+) -> dict[str, Any]:
+    """`auc` is None where the events are all of one class."""
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    share = float(labels.mean())
+    counts = outcomes(labels, probabilities, threshold).sum(axis=0)
     scores = {metric: float(score(metric, counts)) for metric in METRICS}
     cells = ("true_negative", "false_positive", "false_negative", "true_positive")
     return {
         "events": len(labels),
         **scores,
         "accuracy_interval": list(wilson_interval(scores["accuracy"], len(labels))),
+        "majority_accuracy": max(share, 1 - share),
+        "auc": float(roc_auc_score(labels, probabilities)) if 0 < share < 1 else None,
+        "threshold": threshold,
         "calibration_error": calibration_error(labels, probabilities),
         "confusion": dict(zip(cells, map(int, counts), strict=True)),
     }

@@ -39,8 +39,12 @@ def require_reply_followers(corpus: Corpus) -> None:
         )
 
 
+def has_reply_times(corpus: Corpus) -> bool:
+    return not np.isnan(corpus.hours[~corpus.is_source]).all()
+
+
 def require_reply_times(corpus: Corpus) -> None:
-    if np.isnan(corpus.hours[~corpus.is_source]).all():
+    if not has_reply_times(corpus):
         raise MissingColumnError(
             f"{corpus.name} has no timed replies to cut; give threads with a time column"
         )

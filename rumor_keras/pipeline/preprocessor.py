@@ -239,15 +239,30 @@ class Preprocessor(ABC):
         self._vocabulary = Vocabulary(msgspec.convert(state["words"], list[str]))
         self._vector_width = state.get("embedding_dim", self._vector_width)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickled and copied as it is saved: without the training posts."""
+        state = None if self._vocabulary is None else self.state()
+        return {"settings": values_of(self.settings), "state": state}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        type(self).__init__(self, **stored["settings"])
+        if stored["state"]:
+            self.restore(stored["state"])
+
     @classmethod
     def _kind(cls) -> str:
         return next(base.__name__ for base in cls.__mro__ if Preprocessor in base.__bases__)
 
     def _read(self, data: Any, labelled: bool = True) -> Corpus:
         """A string is a corpus name or a path here, and not a post."""
-        if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
+        if not isinstance(data, str | os.PathLike) and not hasattr(data, "columns"):
+            return self._as_corpus(data)
+        from rumor_keras.datasets.own_tables import NoLabelsError  # pandas is slow to import
+
+        try:
             return load_corpus(data, labelled=labelled)
-        return self._as_corpus(data)
+        except NoLabelsError:
+            return load_corpus(data, labelled=False)
 
     def _batch(self, posts: Any) -> np.ndarray:
         examples = self.examples(self._as_corpus(posts))

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.loading import load_posts
+from rumor_keras.datasets.loading import load_threads
 from rumor_keras.errors import InputError
 from rumor_keras.pipeline import filters
 from rumor_keras.pipeline.batches import Examples, Inputs, Signature, step_rows
@@ -152,16 +152,4 @@ class DRNNPreprocessor(Preprocessor):
         return raw_words(corpus.texts, self.settings.language or detect_language(corpus))
 
     def _as_corpus(self, posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-        if not isinstance(posts, list | tuple) or not any(
-            isinstance(p, list | tuple) for p in posts
-        ):
-            return load_posts(posts, labels)
-        threads = [list(post) if isinstance(post, list | tuple) else [post] for post in posts]
-        if not all(threads):
-            raise InputError("a thread is empty; give its source post, then its replies")
-        sources = load_posts([thread[0] for thread in threads], labels)
-        texts = load_posts([text for thread in threads for text in thread]).post_texts()
-        events = np.repeat(np.arange(len(threads)), list(map(len, threads)))
-        return Corpus.from_posts(
-            sources.name, sources.ids, events=events, texts=texts, labels=sources.labels
-        )
+        return load_threads(posts, labels)

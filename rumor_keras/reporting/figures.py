@@ -2,6 +2,8 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from matplotlib.figure import Figure
 
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.reporting.escaping import for_terminal
 from rumor_keras.utils.storage import atomic
 
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
@@ -30,14 +33,16 @@ _STYLES = {
     "drnn-plus": (RED, "P"),
     "rdnn-plus": (RED, "P"),
 }
+_MAIN_FONT = "DejaVu Sans"
+# Tried first. Japanese and Korean fonts have many of the same characters, in other shapes.
 _CHINESE_FONTS = (
     "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
     "PingFang SC",
     "Microsoft YaHei",
     "SimHei",
+    "Noto Sans CJK JP",
 )
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a post's $x$ is not a formula
     "font.size": 10,
     "axes.spines.top": False,
@@ -54,7 +59,7 @@ _STYLE: dict[Any, Any] = {
 def new_figure(
     panels: int = 1, size: tuple[float, float] | None = None
 ) -> tuple[Figure, list[Axes]]:
-    matplotlib.rcParams.update(_STYLE)
+    matplotlib.rcParams.update(STYLE)
     figure = Figure(figsize=size or (4.4 + 3.8 * panels, 4.6), layout="constrained")
     return figure, list(figure.subplots(1, panels, squeeze=False)[0])
 
@@ -101,19 +106,49 @@ def add_legend(figure: Figure) -> None:
 def save_figure(figure: Figure, title: str, footer: str, stem: Path) -> None:
     width = figure.get_figwidth()
     figure.suptitle(textwrap.fill(title, int(width * 10)), fontweight="bold", fontsize=11)
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    families = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed)]
-    footer = textwrap.fill(drawable(footer, families), int(width * 14.5))
-    figure.supxlabel(footer, fontsize=8.5, color=GREY, family=families)
+    add_footer(figure, footer)
     for kind, undated in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
         with atomic(Path(f"{stem}.{kind}")) as partial:
             figure.savefig(partial, dpi=130, metadata=undated)
 
 
+def add_footer(figure: Figure, text: str) -> None:
+    fonts = fonts_for(text)
+    lines = textwrap.fill(drawable(for_terminal(text), fonts), int(figure.get_figwidth() * 14.5))
+    figure.supxlabel(lines, fontsize=8.5, color=GREY, family=fonts, parse_math=False)
+
+
+def fonts_for(text: str) -> list[str]:
+    """The main font, and then installed ones that have the characters which it lacks."""
+    families = [_MAIN_FONT]
+    missing = _lacking(_MAIN_FONT, set(text))
+    for family in _installed_families() if missing else ():
+        if missing != (rest := _lacking(family, missing)):
+            families.append(family)
+        if not (missing := rest):
+            break
+    return families
+
+
+def _lacking(family: str, characters: set[str]) -> set[str]:
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+    return {mark for mark in characters if not font.get_char_index(ord(mark))}
+
+
+@cache
+def _installed_families() -> list[str]:
+    """Matplotlib lists the fonts once, and so misses any that was installed later."""
+    manager = font_manager.fontManager
+    for file in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(RuntimeError, OSError, ValueError):  # such as a font of colour bitmaps
+            manager.addfont(file)
+    regular = {f.name for f in manager.ttflist if f.weight == 400 and f.style == "normal"}
+    # Last Resort draws a box for every character, and TeX's fonts put other signs in their places.
+    usable = {name for name in regular if not name.lstrip(".").startswith(("Last", "cm"))}
+    return [*(name for name in _CHINESE_FONTS if name in usable), *sorted(usable)]
+
+
 def drawable(text: str, families: Sequence[str]) -> str:
     """A character that none of the fonts has is spelled as its code point, not drawn as a box."""
-    fonts = [font_manager.get_font(font_manager.findfont(family)) for family in families]
-    return "".join(
-        mark if any(font.get_char_index(ord(mark)) for font in fonts) else f"U+{ord(mark):04X} "
-        for mark in text
-    )
+    missing = set.intersection(*(_lacking(family, set(text)) for family in families))
+    return "".join(f"U+{ord(mark):04X} " if mark in missing else mark for mark in text)

@@ -1,0 +1,124 @@
+"""`Detector` as a scikit-learn estimator."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.loading import load_threads
+from rumor_keras.detector.api import Detector
+from rumor_keras.errors import InputError
+
+_SETTING = "settings__"
+
+
+class RumorClassifier(ClassifierMixin, BaseEstimator):
+    """A scikit-learn classifier of posts, for any two labels.
+
+    `X` is a list, an array, a Series or a one-column DataFrame. Each item is a text, or a thread
+    as a list of texts with the source post first. After `fit`, `detector_` is the `Detector`. What
+    it calls a rumor is `classes_[1]`.
+
+    Args:
+        model: A model name, as `Detector` takes it.
+        settings: That model's settings. In a grid, `settings__NAME` names one of them.
+        build: Your own function from the preprocessor to a network.
+        epochs: Run exactly this many. By default, training stops on the validation loss.
+        language: `zh` or `en`. By default it is told from the training posts.
+        random_state: The detector's seed.
+
+    >>> posts = ["What a hoax!", "A hoax again", "Open today", "Open tomorrow"]
+    >>> classifier = RumorClassifier("svm").fit(posts, ["fake", "fake", "real", "real"])
+    >>> classifier.predict(["Another hoax"]).tolist()
+    ['fake']
+    """
+
+    def __init__(
+        self,
+        model: str = "auto",
+        *,
+        settings: dict[str, Any] | None = None,
+        build: Callable[[Any], Any] | None = None,
+        epochs: int | None = None,
+        language: str | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.model = model
+        self.settings = settings
+        self.build = build
+        self.epochs = epochs
+        self.language = language
+        self.random_state = random_state
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `settings__NAME` changes that one setting."""
+        single = {name: params.pop(name) for name in list(params) if name.startswith(_SETTING)}
+        super().set_params(**params)
+        for name, value in single.items():
+            self.settings = (self.settings or {}) | {name.removeprefix(_SETTING): value}
+        return self
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train on the posts `X` and their labels `y`."""
+        corpus, y = _as_corpus(X), column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        if len(classes) != 2:
+            raise InputError(
+                f"Only binary classification is supported. y has {len(classes)} class(es)"
+            )
+        if len(labels) != len(corpus):
+            raise InputError(f"{len(corpus)} posts but {len(labels)} labels")
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = (seed or np.random).randint(2**31 - 1)
+        detector = Detector(
+            self.model,
+            build=self.build,
+            seed=int(seed),
+            epochs=self.epochs,
+            language=self.language,
+            **{name: _plain(value) for name, value in (self.settings or {}).items()},
+        )
+        self.detector_ = detector.fit(replace(corpus, labels=labels.astype(np.int8)))
+        self.classes_ = classes
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """One row for each post of `X`, with the probability of each of `classes_`."""
+        check_is_fitted(self)
+        second = self.detector_.predict(_as_corpus(X))
+        return np.column_stack([1 - second, second])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likelier label of each post of `X`."""
+        places = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[places]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def _as_corpus(posts: Any) -> Corpus:
+    if isinstance(posts, Corpus):
+        return posts
+    if getattr(posts, "ndim", 1) == 2 and posts.shape[1] == 1:
+        posts = np.asarray(posts)[:, 0]
+    if isinstance(posts, str) or getattr(posts, "ndim", 1) != 1:
+        raise InputError("X must be a list of posts, or a table with the posts as its one column")
+    return load_threads(list(posts))
+
+
+def _plain(value: Any) -> Any:
+    """A grid often holds NumPy's numbers."""
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,75 @@
+"""Finds the cut that gives a wanted precision or recall, from scores of events not trained on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rumor_keras.errors import InputError
+from rumor_keras.evaluation.metrics import as_labels_and_scores
+
+# The goal must hold with this confidence, so fewer scores make for a more careful cut.
+CONFIDENCE = 0.9
+_BELOW_ALL = 1e-9  # so that the loosest cut also flags a score of 0
+
+
+class Threshold(NamedTuple):
+    """An event is a rumor if its probability is above `value`.
+
+    `precision` and `recall` are what that cut gave on the `events` that it was chosen on.
+    """
+
+    value: float
+    precision: float
+    recall: float
+    events: int
+
+
+def find_threshold(
+    labels: Any, scores: Any, *, precision: float | None = None, recall: float | None = None
+) -> Threshold:
+    """The cut that reaches one goal with 90% confidence, and gives up the least of the other.
+
+    Args:
+        labels: 1 for a rumor and 0 for any other event.
+        scores: The probability of rumor, from a model that did not train on these events.
+        precision: The least share of the flagged events that should be rumors.
+        recall: The least share of the rumors that should be flagged.
+
+    >>> labels, scores = [0] * 50 + [1] * 50, [n / 100 for n in range(100)]
+    >>> cut = find_threshold(labels, scores, precision=0.9)
+    >>> round(cut.value, 3), round(cut.precision, 2), cut.recall
+    (0.475, 0.96, 1.0)
+    """
+    from scipy.special import betaincinv
+
+    goals = {
+        name: goal
+        for name, goal in (("precision", precision), ("recall", recall))
+        if goal is not None
+    }
+    if len(goals) != 1:
+        raise InputError("give either a precision or a recall")
+    ((name, goal),) = goals.items()
+    if not 0 < goal <= 1:
+        raise InputError(f"the {name} must be above 0 and at most 1, not {goal}")
+    labels, scores = as_labels_and_scores(labels, scores)
+    if not labels.any():
+        raise InputError("there is no rumor among these events to choose a threshold by")
+
+    # From the strictest cut to the loosest. Equal scores are flagged together.
+    levels, level_of = np.unique(-scores, return_inverse=True)
+    flagged, found = np.bincount(level_of).cumsum(), np.bincount(level_of, labels).cumsum()
+    cuts = -(levels + np.append(levels[1:], _BELOW_ALL)) / 2
+    trials = flagged if name == "precision" else found[-1]
+    # Clopper and Pearson's lower bound.
+    least = np.nan_to_num(betaincinv(found, trials - found + 1, 1 - CONFIDENCE))
+    reached = np.flatnonzero(least >= goal)
+    if not len(reached):
+        raise InputError(
+            f"a {name} of {goal:g} is out of reach: on {len(labels):,} events that it did not "
+            f"train on, this model supports {np.floor(least.max() * 100) / 100:.2f} at most; "
+            "ask for less, or train on more posts"
+        )
+    best = reached[-1] if name == "precision" else reached[0]
+    shares = found[best] / flagged[best], found[best] / found[-1]
+    return Threshold(float(cuts[best]), float(shares[0]), float(shares[1]), len(labels))
