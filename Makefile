@@ -6,7 +6,7 @@ REPRODUCE := $(BIN)/rumor-keras reproduce
 DRNN := table1 figure1 table2 figure2 table3 figure3 table4 figure4 table5 encodings
 RDNN := rdnn-table2 rdnn-table3 rdnn-table4 rdnn-table5 table6 figure5 table7 table8 table9 \
 	figure6 figure7 figure8
-OURS := ours ablation robustness
+OURS := ours ablation robustness generalization
 TARGETS := $(DRNN) $(RDNN) $(OURS)
 
 # Only from make's command line: a shell often has a DATA or an OUT of its own.
@@ -58,6 +58,7 @@ reference: $(READY)
 		--seeds 3 --out docs/results
 	$(REPRODUCE) figure4 figure6 figure7 figure8 table1 figure1 table2 figure2 rdnn-table2 \
 		rdnn-table3 table6 figure5 --out docs/results
+	$(REPRODUCE) generalization --out docs/results
 	$(REPRODUCE) rdnn-table4 rdnn-table5 --data sample --out docs/results
 	$(BIN)/rumor-keras report docs/results
 	$(BIN)/python docs/headline.py

@@ -12,11 +12,14 @@ from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
 
 PARTS: dict[str, dict[str, Any]] = {
-    "the linear path": {"paths": "deep"},
-    "the deep path": {"paths": "linear"},
     "class emphasis": {"emphasis": False},
     "word pairs": {"word_pairs": False},
     "shapes": {"shapes": False},
+    "caution": {"caution": False},
+}
+DEEP: dict[str, dict[str, Any]] = {
+    "the n-grams, with the deep path in their place": {"paths": "deep"},
+    "nothing, with the deep path added": {"paths": "both"},
 }
 WHOLE = "nothing"
 
@@ -24,7 +27,7 @@ WHOLE = "nothing"
 @experiment(WEIBO, GAJA, KAGGLE)
 def ablation(lab: Lab) -> Output:
     model = "drnn-plus" if lab.threads else "rdnn-plus"
-    parts = {WHOLE: {}, **PARTS}
+    parts = {WHOLE: {}, **PARTS, **DEEP}
     grid = {
         ("", part): paper_run(lab.corpus, lab.threads, model, **off) for part, off in parts.items()
     }
@@ -32,8 +35,6 @@ def ablation(lab: Lab) -> Output:
         early = "Trained on whole threads, tested on the source post alone"
         grid[early, WHOLE] = replace(grid["", WHOLE], test_hours=0)
         grid[early, "early cuts"] = replace(grid[early, WHOLE], settings={"early_cuts": False})
-    else:
-        grid["", "caution"] = replace(grid["", WHOLE], settings={"caution": False})
     if not lab.threads and "topic" in possible_splits(lab.corpus):
         unseen = "Each topic left out in turn"
         grid |= {

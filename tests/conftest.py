@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from huggingface_hub import constants as hub_constants
 from hypothesis import settings
 
 from rumor_keras.cli import main
@@ -15,6 +16,7 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 REAL_DATA = os.environ.get("RUMOR_KERAS_DATA")
+USERS_HUB_CACHE = hub_constants.HF_HUB_CACHE
 TINY_DRNN = {"groups": 4, "group_length": 80, "dense_units": (16, 8), "rnn_units": 4}
 TINY_TWEETS = {"embedding_dim": 16, "filters": 8, "lstm_units": 4, "dense_units": 8}
 
@@ -27,6 +29,8 @@ def private_folders(tmp_path_factory):
         patch.setenv("RUMOR_KERAS_DATA", str(tmp_path_factory.mktemp("data")))
         patch.setenv("GENSIM_DATA_DIR", str(tmp_path_factory.mktemp("gensim")))
         patch.setenv("RUMOR_KERAS_OFFLINE", "1")
+        patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
+        patch.setattr(hub_constants, "HF_HUB_CACHE", os.environ["HF_HUB_CACHE"])
         yield
 
 
@@ -53,14 +57,15 @@ def english():
 
 @pytest.fixture(scope="session")
 def trained(chinese, english):
-    """`trained(name)` is that model, small, fitted on the first 200 events of a sample."""
+    """`trained(name, **settings)` is that model, small, fitted on a sample's first 200 events."""
     detectors = {}
 
-    def get(name):
-        if name not in detectors:
+    def get(name, **settings):
+        key = name, *settings.items()
+        if key not in detectors:
             corpus = english if reads_tweets(name) else chinese
-            detectors[name] = small_detector(name).fit(corpus.take(np.arange(200)))
-        return detectors[name]
+            detectors[key] = small_detector(name, **settings).fit(corpus.take(np.arange(200)))
+        return detectors[key]
 
     return get
 

@@ -1,6 +1,7 @@
 """The contract that every model keeps."""
 
 import gc
+import itertools
 from collections import Counter
 from dataclasses import replace
 
@@ -35,14 +36,21 @@ def test_a_score_is_a_probability_and_owes_nothing_to_its_neighbours(
     assert detector.predict([]).shape == (0,)
 
 
-@pytest.mark.parametrize("name", SAVABLE)
-def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, chinese, english):
-    detector, events = trained(name), (english if reads_tweets(name) else chinese).take(UNSEEN)
+@pytest.mark.parametrize(
+    ("name", "paths"),
+    [
+        *((name, None) for name in SAVABLE if "plus" not in name),
+        *itertools.product(["drnn-plus", "rdnn-plus"], ["linear", "deep", "both"]),
+    ],
+)
+def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, paths, chinese, english):
+    detector = trained(name, paths=paths) if paths else trained(name)
+    events = (english if reads_tweets(name) else chinese).take(UNSEEN)
     inputs = detector.inputs(events)
     assert not detector.network.compiled
     outputs = detector.network(inputs if len(inputs) > 1 else next(iter(inputs.values())))
     np.testing.assert_allclose(outputs[:, -1], detector.predict(events), atol=1e-4)
-    assert len(detector.history["loss"]) == 2
+    assert len(detector.history["loss"]) == (0 if paths == "linear" else 2)
 
 
 @pytest.mark.parametrize("name", ["dlstm", "dgru", "rdnn", "drnn-plus", "rdnn-plus"])
@@ -55,7 +63,8 @@ def test_tensorflow_keeps_nothing_of_a_detector_that_was_dropped(name, english):
     corpus = english.take(np.arange(40))
     counts = []
     for _ in range(2):
-        small_detector(name, epochs=1).fit(corpus).predict(corpus)
+        deep = {"paths": "both"} if "plus" in name else {}
+        small_detector(name, epochs=1, **deep).fit(corpus).predict(corpus)
         counts.append(graphs_and_examples())
     assert counts[1] == counts[0]
 
@@ -121,16 +130,16 @@ def test_rare_rumors_are_found_and_the_probabilities_stay_honest():
     corpus = make_sample("en", events=3000).sources
     rare = corpus.take(np.flatnonzero((corpus.labels == 0) | (np.arange(3000) % 10 == 1)))
     train, test = rare.take(np.arange(1000)), rare.take(np.arange(1000, len(rare)))
-    scores = Detector(epochs=2).fit(train).evaluate(test)
+    scores = Detector().fit(train).evaluate(test)
     assert scores["recall"] > 0.4 and scores["calibration_error"] < 0.06
 
 
-def test_unfamiliar_posts_go_to_the_cautious_svm(trained, english):
+def test_unfamiliar_posts_get_the_other_weights(trained, english):
     linear = trained("rdnn-plus").fitted.learner.linear
     posts = Corpus.from_texts([english.post_texts()[0], "Volcano ash grounds every plane"])
     assert linear.rows(posts)[1][0] > 0.5 and linear.rows(posts)[1][1] == 0
-    sharp, cautious = np.split(np.abs(linear.transform(posts).toarray()), 2, axis=1)
-    assert sharp[0].sum() > cautious[0].sum() and sharp[1].sum() == 0 < cautious[1].sum()
+    familiar, other = np.split(np.abs(linear.transform(posts)[0].toarray()), 2, axis=1)
+    assert familiar[0].sum() > other[0].sum() and familiar[1].sum() == 0 < other[1].sum()
 
 
 def test_calibration_finds_a_known_slope_and_offset():

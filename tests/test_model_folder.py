@@ -62,13 +62,13 @@ print(json.dumps(scores))
 
 @pytest.mark.parametrize("imports", ["rumor_keras, keras", "keras, rumor_keras"])
 def test_keras_opens_a_saved_network_after_a_bare_import(imports, trained, tmp_path):
-    names = ["rdnn", "drnn-plus"]
-    for name in names:
-        trained(name).save(tmp_path / name)
+    names = {"rdnn": trained("rdnn"), "drnn-plus": trained("drnn-plus", paths="both")}
+    for name, detector in names.items():
+        detector.save(tmp_path / name)
     script = f"import {imports}, sys\n"
     script += "for file in sys.argv[1:]: print(len(keras.saving.load_model(file).layers))"
     done = python("-c", script, *(next(tmp_path.glob(f"{name}/*.keras")) for name in names))
-    assert done.stdout.split() == [str(len(trained(name).network.layers)) for name in names]
+    assert done.stdout.split() == [str(len(each.network.layers)) for each in names.values()]
 
 
 def test_every_class_that_keras_saves_is_known_to_a_bare_import():

@@ -16,11 +16,12 @@ import numpy as np
 import psutil
 import pytest
 from conftest import TINY_DRNN, TINY_TWEETS, posts_of, python, threads
+from tiny_encoder import write_encoder
 
 import rumor_keras
 from rumor_keras import InputError
 from rumor_keras.datasets.sample import make_sample
-from rumor_keras.evaluation.splits import make_folds
+from rumor_keras.evaluation.splits import few_labels_fold, make_folds
 from rumor_keras.runs import pools
 from rumor_keras.runs.compute import compute
 from rumor_keras.runs.grids import in_working_order
@@ -50,8 +51,8 @@ GRID = [
     Run("dlstm", TINY_DRNN | SHORT),
     Run("rdnn", TINY_TWEETS | SHORT),
     Run("cnn", TINY_TWEETS | SHORT | {"vectors": "glove"}),
-    Run("drnn-plus", SHORT, hours=4),
-    Run("rdnn-plus", SHORT, split="grouped"),
+    Run("drnn-plus", SHORT | {"paths": "both"}, hours=4),
+    Run("rdnn-plus", split="grouped"),
     Run("ci", SHORT),
     Run("svm-ts"),
     Run("dgru", {"groups": 4, "group_length": 80} | SHORT, build=with_own_layer),
@@ -236,6 +237,7 @@ def test_a_key_follows_the_code_of_its_own_model_but_not_comments(tmp_path):
     assert (keys_after("models/drnn.py", "CHANGED = 1\n") == start).tolist() == [False, True]
     later = keys_after("text/vocabulary.py", "CHANGED = 1\n")
     assert (later != start).all()
+    assert (keys_after("plus/blend.py", "CHANGED = 1\n") == later).all()
     new_line = 'MODELS["mine"] = _drnn("mine", "gru")\n'
     assert (keys_after("detector/registry.py", new_line) == later).all()
     for helper, line in (
@@ -280,8 +282,8 @@ def test_a_run_with_the_leak_finds_labels_that_only_the_dictionary_gives_away():
     "run",
     [
         *GRID[:2],
-        Run("drnn-plus", SHORT),
-        Run("rdnn-plus", SHORT),
+        Run("drnn-plus", SHORT | {"paths": "both"}),
+        Run("rdnn-plus"),
         Run("gru-2", SHORT),
         Run("ci", SHORT),
         Run("svm-ts"),
@@ -299,10 +301,37 @@ def test_nothing_of_the_test_part_changes_a_run(run, english, monkeypatch):
     for event in folds[0].test[1:]:
         events[event] = [(f"aardvark {text[::-1]} hoax", *rest) for text, *rest in events[event]]
 
-    before, after = compute(english, run), compute(threads(*events, labels=labels), run)
+    changed = replace(threads(*events, labels=labels), topics=english.topics)
+    before, after = compute(english, run), compute(changed, run)
     assert before.labels != after.labels and before.probabilities[1:] != after.probabilities[1:]
     assert before.histories == after.histories
     assert before.probabilities[0] == pytest.approx(after.probabilities[0], abs=1e-6)
+
+
+def test_a_row_names_its_encoder_or_has_none(english, tmp_path, monkeypatch):
+    folder = write_encoder(tmp_path / "encoder")
+    names = []
+    monkeypatch.setattr(
+        "rumor_keras.plus.learner.choose_encoder", lambda n, _: names.append(n) or n
+    )
+    named = Run("rdnn-plus", {"encoder": str(folder)})
+    for run in (Run("rdnn-plus"), named):
+        compute(english, run)
+    assert names == ["none", str(folder)]
+    key = named.key(english)
+    write_encoder(folder, seed=1)
+    assert named.key(english) != key
+    for name, message in (("auto", "names its encoder"), ("lab/absent", "not on this machine")):
+        with pytest.raises(InputError, match=message):
+            Run("rdnn-plus", {"encoder": name}).key(english)
+
+
+def test_a_run_on_few_labels_learns_from_that_many_and_tests_on_the_others(english):
+    fold = few_labels_fold(english, 50, seed=1)
+    assert len(fold.known) == 50 and len(fold.test) and not set(fold.known) & set(fold.test)
+    result = compute(english, Run("majority", labelled=50, seed=1))
+    assert result.event_ids == english.ids[fold.test].tolist()
+    assert result.probabilities[0] == pytest.approx(english.labels[fold.known].mean())
 
 
 def test_a_run_with_several_folds_tests_every_event_once(chinese):

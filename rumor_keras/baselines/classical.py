@@ -36,8 +36,15 @@ class Majority(Learner[NoSettings]):
         return np.full(len(corpus), self._log_odds)
 
 
-class TfidfSVM(Learner[NoSettings]):
+@dataclass(frozen=True)
+class TfidfSVMConfig:
+    balanced: bool = False  # weigh the two classes equally
+
+
+class TfidfSVM(Learner[TfidfSVMConfig]):
     """The strongest plain baseline: a linear SVM on the source's n-grams and the replies' words."""
+
+    config_class = TfidfSVMConfig
 
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
         channels = [Channel("source", "characters", 1, 2)]
@@ -46,7 +53,8 @@ class TfidfSVM(Learner[NoSettings]):
         if data.corpus.has_replies:
             channels.append(Channel("replies", "words"))
         self._tfidfs = {channel: channel.fit(data.corpus, self.language) for channel in channels}
-        svm = LinearSVC(random_state=self.seed)
+        class_weight = "balanced" if self.config.balanced else None
+        svm = LinearSVC(class_weight=class_weight, random_state=self.seed)
         self._svm = fit_quietly(svm, self._features(data.corpus), data.corpus.labels)
 
     def _features(self, corpus: Corpus) -> sparse.csr_array:

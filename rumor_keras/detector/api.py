@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -18,6 +18,8 @@ from rumor_keras.evaluation.duplicates import near_duplicate_groups, story_group
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import require_both_classes, validation_mask
 from rumor_keras.pipeline.filters import until
+from rumor_keras.plus.languages import Languages, openings
+from rumor_keras.plus.learner import PlusLearner
 from rumor_keras.text.ngrams import hash_strings
 from rumor_keras.text.tokenizers import LANGUAGES, detect_language
 from rumor_keras.training.learner import History, Learner, Schedule, TrainingData
@@ -28,6 +30,17 @@ if TYPE_CHECKING:
     from rumor_keras.training.network import NetworkLearner
 
 _POSTS_A_CHUNK = 50_000
+
+
+class Scores(NamedTuple):
+    """For each event: its log-odds, and whether it is unlike the training posts."""
+
+    log_odds: np.ndarray
+    unlike_training: np.ndarray
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return expit(self.log_odds)
 
 
 class Detector:
@@ -47,6 +60,7 @@ class Detector:
         language: `zh` or `en`. By default it is told from the training posts.
         settings: Arguments of the model's builder and preprocessor, such as `widths=(2, 3)`, and
             of its training, such as `learning_rate=0.002`, `optimizer="adam"` or `fast=False`.
+            For our own models, `encoder` is `auto`, `none`, a folder or a Hugging Face name.
 
     >>> detector = Detector("rdnn", epochs=1, vectors="glove", embedding_dim=8).fit("sample-en")
     >>> detector.predict(["Share this before it is deleted!"]).shape
@@ -112,7 +126,7 @@ class Detector:
         language = self.language or detect_language(corpus)
         require_choice("language", language, LANGUAGES)
         learner = self._new_learner(name, language)
-        if callbacks and not hasattr(learner, "fit_network"):
+        if callbacks and not (hasattr(learner, "fit_network") or isinstance(learner, PlusLearner)):
             raise InputError(f"{name} trains no network, so it takes no callbacks")
         if held_out is None:
             groups = story_groups(corpus, near_duplicate_groups(corpus))
@@ -124,7 +138,12 @@ class Detector:
         learner.fit(TrainingData(corpus, held_out), replace(schedule, callbacks=list(callbacks)))
         build = model_folder.OwnBuild.of(self.build) if self.build else None
         hashes = _source_hashes(corpus)
-        self._fitted = model_folder.Fitted(name, learner, corpus.name, hashes, schedule, build)
+        languages = None
+        if model_info(name).kind == "printed":
+            languages = Languages.fit(openings(corpus if learner.reads_replies else corpus.sources))
+        self._fitted = model_folder.Fitted(
+            name, learner, corpus.name, hashes, schedule, build, languages
+        )
         return self
 
     def _new_learner(self, name: str, language: str) -> Learner:
@@ -148,16 +167,38 @@ class Detector:
         >>> Detector("majority").fit("sample").log_odds(["Is this true?"]).shape
         (1,)
         """
+        return self.scores(posts, hours).log_odds
+
+    def scores(self, posts: Any, hours: float | None = None) -> Scores:
+        """As `predict`, with the same `posts` and `hours`, and which events it cannot judge.
+
+        `unlike_training` marks those that are empty, or in another script or language than the
+        training posts. Our own models give them the share of rumors in training.
+
+        >>> detector = Detector(encoder="none").fit("sample-en")
+        >>> detector.scores(["The bridge is closed", "大桥已经关闭"]).unlike_training.tolist()
+        [False, True]
+        """
         learner, corpus = self.fitted.learner, load_posts(posts)
         corpus = corpus if hours is None else until(corpus, hours)
         corpus = corpus if learner.reads_replies else corpus.sources
         # A cached corpus has its tokens ready. Any other is taken in chunks, to bound memory.
         cached = corpus.texts.cache_folder and len(corpus)
         chunks = [corpus] if cached else corpus.chunks(_POSTS_A_CHUNK)
-        return np.concatenate([np.zeros(0), *map(learner.log_odds, chunks)])
+        parts = [(np.zeros(0), np.zeros(0, bool)), *map(self._score_chunk, chunks)]
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _score_chunk(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        learner, languages = self.fitted.learner, self.fitted.languages
+        if isinstance(learner, PlusLearner):
+            return learner.scores(corpus)
+        unlike = languages.unlike(corpus) if languages else np.zeros(len(corpus), bool)
+        return learner.log_odds(corpus), unlike
 
     def evaluate(self, data: Any, hours: float | None = None) -> dict[str, Any]:
         """Accuracy and other scores. `seen_in_training` counts source posts that it trained on.
+
+        `unlike_training` counts the events that `scores` marks so.
 
         Args:
             data: Labelled events: a `Corpus`, a corpus name, a path or a DataFrame.
@@ -170,8 +211,11 @@ class Detector:
         if not len(corpus) or (corpus.labels < 0).any():
             raise InputError(f"{corpus.name}: evaluation needs events that all have labels")
         seen = np.isin(_source_hashes(corpus), self.fitted.source_hashes)
-        scores = summarize(corpus.labels, self.predict(corpus, hours))
-        return scores | {"seen_in_training": int(seen.sum())}
+        scores = self.scores(corpus, hours)
+        return summarize(corpus.labels, scores.probabilities) | {
+            "seen_in_training": int(seen.sum()),
+            "unlike_training": int(scores.unlike_training.sum()),
+        }
 
     def explain(self, posts: Any) -> "list[Explanation]":
         """For each event of `posts`, the words and replies that moved its score.
@@ -259,7 +303,7 @@ class Detector:
 
     @property
     def history(self) -> History:
-        """`loss`, `accuracy`, `val_loss` and `val_accuracy`, by epoch."""
+        """`loss`, `accuracy`, `val_loss` and `val_accuracy`, by epoch; empty with no epochs."""
         return self.fitted.learner.history
 
     @property

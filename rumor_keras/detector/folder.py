@@ -1,7 +1,8 @@
 """A trained model on disk: `detector.json`, which names a `.keras` file and a preprocessing file.
 
 Those two carry their checksum in their names. A save therefore adds them beside the old ones and
-commits by replacing `detector.json`, in one step.
+commits by replacing `detector.json`, in one step. Our own models have a `.keras` file only with a
+deep path, so that they can otherwise be saved and loaded without TensorFlow.
 """
 
 import hashlib
@@ -20,6 +21,8 @@ from rumor_keras import __version__
 from rumor_keras.detector.migrations import from_version_1
 from rumor_keras.detector.registry import SAVABLE, model_info
 from rumor_keras.errors import InputError, require_choice
+from rumor_keras.plus.languages import Languages
+from rumor_keras.plus.learner import PlusLearner
 from rumor_keras.text.libraries import check_text_libraries, text_library_versions
 from rumor_keras.text.tokenizers import LANGUAGES
 from rumor_keras.training.learner import History, Learner, Schedule
@@ -56,6 +59,7 @@ class Fitted(NamedTuple):
     source_hashes: np.ndarray  # of the training events' source posts
     schedule: Schedule
     build: OwnBuild | None = None
+    languages: Languages | None = None  # for a paper's network; our models have their own
 
 
 class _Manifest(msgspec.Struct):
@@ -67,7 +71,7 @@ class _Manifest(msgspec.Struct):
     config: dict[str, Any]
     trained_on: str
     history: History
-    network: _OwnFile
+    network: _OwnFile | None
     preprocessing: _OwnFile
     libraries: dict[str, str]
     epochs: int | None = None
@@ -96,9 +100,13 @@ def require_free(folder: Path, overwrite: bool) -> None:
 def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: bool) -> None:
     require_free(folder, overwrite)
     preprocessing = {"state": learner.state(), "source_hashes": fitted.source_hashes.tolist()}
-    with tempfile.TemporaryDirectory() as scratch:
-        learner.model.save(Path(scratch, "network.keras"))
-        network = Path(scratch, "network.keras").read_bytes()
+    if fitted.languages:
+        preprocessing["languages"] = fitted.languages.to_json()
+    network = None
+    if _has_network_file(learner):
+        with tempfile.TemporaryDirectory() as scratch:
+            learner.model.save(Path(scratch, "network.keras"))
+            network = Path(scratch, "network.keras").read_bytes()
     manifest = _Manifest(
         format_version=FORMAT_VERSION,
         written_by=f"rumor_keras {__version__}",
@@ -112,7 +120,7 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
         build=fitted.build,
         trained_on=fitted.trained_on,
         history=learner.history,
-        network=_add(folder, "network-{}.keras", network),
+        network=_add(folder, "network-{}.keras", network) if network else None,
         preprocessing=_add(folder, "preprocessing-{}.json", msgspec.json.encode(preprocessing)),
     )
     write_json(folder / MANIFEST, msgspec.to_builtins(manifest), indent=2)
@@ -145,7 +153,7 @@ def load(folder: Path, build: Callable[[Any], Any] | None = None) -> Fitted:
 def _load(folder: Path, manifest: _Manifest, build: Callable[[Any], Any] | None) -> Fitted:
     require_choice("model", manifest.model, SAVABLE)
     require_choice("language", manifest.language, LANGUAGES)
-    for name in (manifest.network, manifest.preprocessing):
+    for name in filter(None, (manifest.network, manifest.preprocessing)):
         if _checksum((folder / name).read_bytes()) not in name:
             raise ValueError(f"{name} is cut off or changed")
     preprocessing = msgspec.json.decode((folder / manifest.preprocessing).read_bytes())
@@ -154,10 +162,18 @@ def _load(folder: Path, manifest: _Manifest, build: Callable[[Any], Any] | None)
     learner = info.new_learner(manifest.config, manifest.language, manifest.seed, build)
     learner.restore(preprocessing["state"])
     learner.history = manifest.history
-    learner.model = _network(folder, manifest, learner, build)
+    if _has_network_file(learner):
+        learner.model = _network(folder, manifest, learner, build)
     hashes = np.array(preprocessing["source_hashes"], np.uint64)
     schedule = Schedule(manifest.epochs, manifest.min_epochs)
-    return Fitted(manifest.model, learner, manifest.trained_on, hashes, schedule, manifest.build)
+    fitted = Fitted(manifest.model, learner, manifest.trained_on, hashes, schedule, manifest.build)
+    if "languages" in preprocessing:
+        return fitted._replace(languages=Languages.from_json(preprocessing["languages"]))
+    return fitted
+
+
+def _has_network_file(learner: Learner) -> bool:
+    return not isinstance(learner, PlusLearner) or learner.deep is not None
 
 
 def _network(
@@ -166,6 +182,8 @@ def _network(
     """The layers come from the file if they can, so that no edit of a builder moves a score."""
     from rumor_keras.detector.network_file import read_network
 
+    if manifest.network is None:
+        raise ValueError(f"{MANIFEST} names no network")
     if (network := read_network(folder / manifest.network)) is not None:
         return network
     if manifest.build and not build:

@@ -12,8 +12,11 @@ from rumor_keras.detector.api import Detector
 from rumor_keras.evaluation.audit import audit
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import Fold, make_folds
+from rumor_keras.plus.learner import PlusLearner
 
 BASELINES = ("majority", "tfidf-svm")
+DEFAULT_SPLIT = "grouped"
+_SIGNIFICANCE = 0.05
 
 
 class FoldResult(NamedTuple):
@@ -37,14 +40,17 @@ def fit_folds(
 
 
 def train_and_score(
-    new_detector: Callable[[], Detector], corpus: Corpus, split: str, seed: int
+    new_detector: Callable[[], Detector], corpus: Corpus, split: str | None, seed: int
 ) -> tuple[Detector, dict[str, Any]]:
-    """Under a split with several folds, the detector that is returned learns from every event."""
-    folds = make_folds(corpus, split, seed)
-    detector, scores = _across_folds(new_detector, corpus, folds)
-    if len(folds) > 1:
-        detector = new_detector().fit(corpus)
-    language = detector.fitted.learner.language
+    """With no `split`, or one with several folds, the detector learns from every event."""
+    folds = make_folds(corpus, split or DEFAULT_SPLIT, seed)
+    # First, so that the held-out posts' encodings are in the cache when they are scored.
+    on_all = new_detector().fit(corpus) if split is None or len(folds) > 1 else None
+    last, scores = _across_folds(new_detector, corpus, folds)
+    detector = on_all or last
+    learner = detector.fitted.learner
+    language = learner.language
+    ours = _paths(learner) if isinstance(learner, PlusLearner) else {}
     baselines = {
         name: _across_folds(partial(Detector, name, language=language), corpus, folds)[1]
         for name in BASELINES
@@ -53,17 +59,34 @@ def train_and_score(
         "data": corpus.name,
         "model": detector.fitted.name,
         "language": language,
-        "split": split,
+        "split": split or DEFAULT_SPLIT,
         "seed": seed,
         "epochs": len(detector.history["loss"]),
         "training_events": len(detector.fitted.source_hashes),
+        "trained_on_held_out": on_all is not None,
+        **ours,
         **scores,
+        "beats_majority": ours.get("paths") != [] and _beats(scores, baselines["majority"]),
         "baselines": {
             name: {key: baseline[key] for key in ("accuracy", "accuracy_interval", "f1")}
             for name, baseline in baselines.items()
         },
         "findings": audit(corpus).findings,
     }
+
+
+def _paths(learner: PlusLearner) -> dict[str, Any]:
+    encoder = learner.config.encoder
+    return {"paths": learner.paths, "encoder": None if encoder == "none" else encoder}
+
+
+def _beats(scores: dict[str, Any], majority: dict[str, Any]) -> bool:
+    """More accurate, with answers that follow the labels beyond chance (Fisher's exact test)."""
+    from scipy.stats import fisher_exact
+
+    table = np.reshape(list(scores["confusion"].values()), (2, 2))
+    by_chance = fisher_exact(table, alternative="greater").pvalue
+    return bool(scores["accuracy"] > majority["accuracy"] and by_chance < _SIGNIFICANCE)
 
 
 def _across_folds(

@@ -46,6 +46,7 @@ _PLUS = _TRAINING | {
     "patience": 2,
     "max_epochs": 20,
     "paths": "both",
+    "encoder": "none",
     "emphasis": True,
     "word_pairs": True,
     "shapes": True,

@@ -14,6 +14,7 @@ TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.1
 MIN_EVENTS_A_CLASS = 5
 MAX_TOPICS = 20
+FEW_LABELS_TESTED = 2000
 _NEEDS = {
     "time": "a time for every event",
     "topic": f"a topic column with 2 to {MAX_TOPICS} topics",
@@ -104,6 +105,18 @@ def make_folds(
         validation = validation_mask(corpus.labels[rest], groups[rest], rng)
         folds.append(Fold(rest[~validation], rest[validation], np.flatnonzero(test)))
     return folds
+
+
+def few_labels_fold(corpus: Corpus, size: int, seed: int = 0) -> Fold:
+    """Learn from `size` random events, and test on up to 2,000 events of other stories."""
+    rng, groups = np.random.default_rng(seed), story_groups(corpus)
+    known, rest = np.split(rng.permutation(len(corpus)), [size])
+    require_both_classes(corpus.take(known), least=2)
+    test = rest[~np.isin(groups[rest], groups[known])][:FEW_LABELS_TESTED]
+    if not len(test):
+        raise InputError(f"{corpus.name}: {size} labels leave no event to test on")
+    validation = validation_mask(corpus.labels[known], groups[known], rng)
+    return Fold(known[~validation], known[validation], np.sort(test))
 
 
 def possible_splits(corpus: Corpus) -> list[str]:

@@ -1,74 +1,21 @@
-"""Our thread model: the DRNN's grouped stream and two LSTMs, on real word representations.
+"""Our thread model. It reads text and reply order, never a date, an id or a follower count."""
 
-It reads text and the order of replies, and never a date, an id or a follower count.
-"""
-
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.layers import EmbeddingBag, HybridPooling, Tensor, bag_input
-from rumor_keras.pipeline.batches import Examples, Inputs, bag_inputs, step_rows
 from rumor_keras.pipeline.channels import Channel
 from rumor_keras.pipeline.filters import first_replies
-from rumor_keras.pipeline.grouping import group_posts
-from rumor_keras.plus.learner import PlusConfig, PlusLearner, join_paths
-from rumor_keras.text.tfidf import Tfidf
-from rumor_keras.training.learner import Schedule
-from rumor_keras.utils.backend import keras
-from rumor_keras.utils.settings import Count, Fraction
+from rumor_keras.plus.learner import PlusLearner
+from rumor_keras.plus.settings import DRNNPlusConfig
 
-layers = keras.layers
-_REPLY_WORDS = Channel("replies", "words", min_documents=3, size=30_000, idf_power=0.5)
-# Unit-length bags project to small numbers; this brings them to where an LSTM's gates respond.
-_EMBEDDING_GAIN = 10.0
 # The weight of a source post on its own beside its whole thread. More costs accuracy on threads.
 _SOURCE_ALONE = 0.005
 
 
-@dataclass(frozen=True)
-class DRNNPlusConfig(PlusConfig):
-    """`early_cuts` also trains on the starts of threads, so that one model serves every hour."""
-
-    groups: Count = 8
-    early_cuts: bool = True
-    embedding_dim: Count = 128
-    dropout: Fraction = 0.3
-
-
-def build_drnn_plus(
-    source_size: int, reply_size: int, linear_size: int, config: DRNNPlusConfig
-) -> keras.Model:
-    """Step 0 is the source post's character n-grams, and each later step a group's words.
-
-    Inputs are the arrays of `Detector.inputs`. Output: `(batch, 1)`, the probability of rumor.
-    """
-
-    def embed(bags: dict[str, Tensor], size: int, name: str) -> Tensor:
-        ids, weights, lengths = bags.values()
-        weights = layers.Dropout(config.dropout, name=f"{name}_dropout")(weights)
-        # Frozen: trained embeddings learn a few thousand threads by heart within two epochs.
-        bag = EmbeddingBag(size, config.embedding_dim, trainable=False, name=f"{name}_embedding")
-        return bag(ids, weights, lengths)
-
-    source, replies = bag_input("source", (1,)), bag_input("replies", (config.groups,))
-    keep = keras.Input((config.groups + 1,), dtype="bool", name="keep")
-    first, later = embed(source, source_size, "source"), embed(replies, reply_size, "replies")
-    x = layers.Concatenate(axis=1, name="stream")([first, later])
-    x = layers.Dropout(config.dropout, name="dropout")(x)
-    x = layers.LSTM(config.rnn_units, return_sequences=True, name="rnn1")(x, mask=keep)
-    x = layers.LSTM(config.rnn_units, return_sequences=True, name="rnn2")(x, mask=keep)
-    x = HybridPooling(name="hpool")(x, keep)
-    x = layers.Concatenate(name="with_source")([x, layers.Flatten(name="source")(first)])
-    return join_paths(source | replies | {"keep": keep}, x, linear_size, "drnn_plus")
-
-
 class DRNNPlus(PlusLearner[DRNNPlusConfig]):
     config_class = DRNNPlusConfig
-    _tfidfs: dict[str, Tfidf]
+    network_name = "drnn_plus"
 
     def channels(self) -> Mapping[Channel, float]:
         replies = Channel("replies", "words", min_documents=2, idf_power=0.5)
@@ -79,65 +26,7 @@ class DRNNPlus(PlusLearner[DRNNPlusConfig]):
             return {corpus: 1.0, first_replies(corpus, 0): _SOURCE_ALONE}
         return {corpus: 1.0}
 
-    @property
-    def _bags(self) -> dict[str, Channel]:
-        sizes = (1, 2) if self.language == "zh" else (3, 5)
-        source = Channel("source", "characters", *sizes, min_documents=2, size=30_000)
-        return {"source": source, "replies": _REPLY_WORDS}
+    def deep_class(self) -> Any:
+        from rumor_keras.plus.drnn_deep import DRNNDeepPath
 
-    def adapt(self, train: Corpus) -> None:
-        self._tfidfs = {
-            name: channel.fit(train, self.language, self.config.emphasis)
-            for name, channel in self._bags.items()
-        }
-
-    def build(self) -> keras.Model:
-        source, replies = (len(self._tfidfs[name]) for name in self._bags)
-        return build_drnn_plus(source, replies, len(self.linear), self.config)
-
-    def train(
-        self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
-    ) -> None:
-        """First set the embeddings: the main directions of the training events' TF-IDF (LSA)."""
-        from sklearn.utils.extmath import randomized_svd
-
-        for name, channel in self._bags.items():
-            events = self._tfidfs[name].transform(channel.counts(train, self.language))
-            bag = network.get_layer(f"{name}_embedding")
-            table = np.zeros(bag.embeddings.shape, np.float32)
-            if events.nnz:
-                *_, axes = randomized_svd(events, bag.output_dim, n_iter=2, random_state=self.seed)
-                table[:, : len(axes)] = axes.T * _EMBEDDING_GAIN
-            bag.set_weights([table])
-        super().train(network, train, validation, schedule)
-
-    def examples(self, corpus: Corpus) -> Examples:
-        groups, posts = self.config.groups, corpus.posts.lengths
-        source = self._tfidfs["source"].transform(
-            self._bags["source"].counts(corpus, self.language)
-        )
-        words = _REPLY_WORDS.text_counts(corpus.texts, self.language)
-        steps = self._tfidfs["replies"].transform(words.pooled(group_posts(corpus, groups)))
-
-        def inputs(events: np.ndarray) -> Inputs:
-            reply_rows = step_rows(events, groups + 1).reshape(len(events), -1)[:, 1:].ravel()
-            return {
-                **bag_inputs("source", source[events], (-1, 1)),
-                **bag_inputs("replies", steps[reply_rows], (-1, groups)),
-                "keep": np.arange(groups + 1) < posts[events, None],
-            }
-
-        return Examples(len(corpus), inputs)
-
-    def epoch_examples(self, train: Corpus, rng: np.random.Generator) -> Iterator[Examples]:
-        whole = self.examples(train)
-        while True:
-            yield whole
-            if self.config.early_cuts:
-                yield self.examples(first_replies(train, rng.random(len(train)) ** 2))
-
-    def deep_state(self) -> dict[str, Any]:
-        return {name: tfidf.to_json() for name, tfidf in self._tfidfs.items()}
-
-    def restore_deep(self, state: dict[str, Any]) -> None:
-        self._tfidfs = {name: Tfidf.from_json(state[name]) for name in self._bags}
+        return DRNNDeepPath

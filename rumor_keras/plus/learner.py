@@ -1,68 +1,63 @@
-"""What our two models share: a linear path beside the deep one, and calibration."""
+"""What our two models share: n-grams, an encoder and an optional deep path, blended out of fold."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
+from scipy.special import expit, logit
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.models.layers import EmbeddingBag, Tensor, bag_input
-from rumor_keras.pipeline.batches import Inputs, bag_inputs
+from rumor_keras.errors import InputError
 from rumor_keras.pipeline.channels import Channel
+from rumor_keras.plus.blend import shares
 from rumor_keras.plus.calibration import fit_calibration
-from rumor_keras.plus.linear_path import LinearFeatures
-from rumor_keras.text.tokenizers import lemmas_of
-from rumor_keras.training.learner import Schedule, TrainingConfig, TrainingData
-from rumor_keras.training.network import NetworkLearner
-from rumor_keras.utils.backend import keras
-from rumor_keras.utils.settings import Count, Fraction, Rate
+from rumor_keras.plus.encoder import Encoder, open_encoder
+from rumor_keras.plus.encoder_choice import NamedEncoder, choose_encoder
+from rumor_keras.plus.encoder_files import encoder_setting, find_checkpoint
+from rumor_keras.plus.encoder_path import EncoderHead, EncoderTrainer
+from rumor_keras.plus.languages import Languages, openings
+from rumor_keras.plus.linear_path import LinearFeatures, LinearTrainer
+from rumor_keras.plus.settings import LinearConfig, PlusConfig
+from rumor_keras.plus.stacking import ENCODER, NGRAMS, cross_fit
+from rumor_keras.training.learner import Learner, Schedule, TrainingData
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.packing import pack, unpack
+from rumor_keras.utils.settings import values_of
 
-# What a deep logit and a linear margin are each worth in log-odds, until validation says otherwise.
-_PRIORS = {"both": (0.1, 4.5), "linear": (0.0, 5.0), "deep": (1.0, 0.0)}
-# The cautious SVM has a say in this share of the validation events, the least familiar.
-_UNFAMILIAR_SHARE = 0.25
+if TYPE_CHECKING:
+    from rumor_keras.plus.network import DeepPath
 
-
-@dataclass(frozen=True)
-class PlusConfig(TrainingConfig):
-    """The first five fields switch parts on and off; docs/models.md describes them."""
-
-    paths: Literal["both", "linear", "deep"] = "both"
-    emphasis: bool = True
-    word_pairs: bool = True
-    shapes: bool = True
-    caution: bool = False
-    embedding_dim: Count = 64
-    rnn_units: Count = 32
-    dropout: Fraction = 0.5
-    learning_rate: Rate = 0.002
-    averaging: Fraction = 0.6
-    patience: Count = 2
-    max_epochs: Count = 20
-
-
+# What a deep logit and the blend's log-odds are each worth, until validation says otherwise.
+_DEEP_PRIORS = {"both": (0.1, 0.9), "deep": (1.0, 0.0)}
 Config = TypeVar("Config", bound=PlusConfig)
 
 
-def join_paths(
-    inputs: dict[str, Tensor], deep_features: Tensor, linear_size: int, name: str
-) -> keras.Model:
-    """Finish a model: the deep logit and the linear margin, blended and calibrated."""
-    deep = keras.layers.Dense(1, name="deep_logit")(deep_features)
-    ngrams = bag_input("linear")
-    linear = EmbeddingBag(linear_size, 1, name="linear_margin")(*ngrams.values())
-    paths = keras.layers.Concatenate(name="paths")([deep, linear])
-    logit = keras.layers.Dense(1, name="calibration")(paths)
-    probability = keras.layers.Activation("sigmoid", name="probability")(logit)
-    return keras.Model(inputs | ngrams, probability, name=name)
+class PlusLearner(Learner[Config]):
+    """Without a deep path it needs TensorFlow only to encode a new post, and for `model`.
 
+    `out_of_fold` holds the labels of training events and the calibrated probabilities that they
+    got from paths which had not seen them: of every event, or with a deep path of the validation
+    part. A model of format version 1 has neither that nor `languages`.
+    """
 
-class PlusLearner(NetworkLearner[Config]):
-    """`examples` and `forward` are the deep path's; `model` holds both paths."""
-
+    network_name: ClassVar[str]
     linear: LinearFeatures
+    linear_weights: np.ndarray  # (columns, sides); the last row holds the blend's offsets
+
+    def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
+        encoder = encoder_setting(options.get("encoder", LinearConfig.encoder))
+        super().__init__(options | {"encoder": encoder}, language, seed)
+        self.history = {name: [] for name in ("loss", "accuracy", "val_loss", "val_accuracy")}
+        self.head: EncoderHead | None = None
+        self.checksum = ""  # of the encoder that `head` was fitted to
+        self.deep: DeepPath[Config] | None = None
+        self.calibration = np.array([0.0, 1.0, 0.0])
+        self.languages: Languages | None = None
+        self.rumor_share = 0.5
+        self.out_of_fold: tuple[np.ndarray, np.ndarray] | None = None
+        self._model: Any = None
 
     def channels(self) -> Mapping[Channel, float]:
         chinese = self.language == "zh"
@@ -70,64 +65,192 @@ class PlusLearner(NetworkLearner[Config]):
         channels = {
             Channel("source", "characters", 1, 2, idf_power=0.5) if chinese else letters: 1.0
         }
-        if self.config.word_pairs:
+        if self.config.word_pairs or self.config.caution:  # caution measures familiarity by them
             pairs = Channel("source", "word pairs", min_documents=2, idf_power=0)
-            channels[pairs] = 0.5 if chinese else 1.0
+            channels[pairs] = 0.5 * self.config.word_pairs
         if self.config.shapes:
             channels[Channel("source", "shapes", 1, 5, min_documents=2)] = 0.5
         return channels
 
     def views(self, corpus: Corpus) -> Mapping[Corpus, float]:
-        """The forms of the training events that the linear path learns from, and their weights."""
+        """The forms of the training events that the n-gram path learns from, and their weights."""
         return {corpus: 1.0}
 
     @abstractmethod
-    def deep_state(self) -> dict[str, Any]: ...
+    def deep_class(self) -> Any:
+        """Imported only when it is asked for, as it brings TensorFlow."""
 
-    @abstractmethod
-    def restore_deep(self, state: dict[str, Any]) -> None: ...
+    @property
+    def encoder(self) -> NamedEncoder | None:
+        """The encoder, if it earned any weight."""
+        return NamedEncoder(self.config.encoder, self.checksum) if self.head else None
 
-    def trained_part(self) -> keras.Model:
-        inputs = {k: v for k, v in self.model.input.items() if not k.startswith("linear_")}
-        logit = self.model.get_layer("deep_logit").output
-        return keras.Model(inputs, keras.layers.Activation("sigmoid")(logit))
-
-    def class_weights(self, labels: np.ndarray) -> np.ndarray:
-        return len(labels) / (2 * np.bincount(labels))
+    @property
+    def paths(self) -> list[str]:
+        """Those that earned a weight."""
+        kept = {NGRAMS: any(self.linear.channels.values()), ENCODER: self.head, "deep": self.deep}
+        return [name for name, path in kept.items() if path]
 
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
-        train, validation = data.parts()
-        trial = self._linear_features(train)
-        if self.config.caution:
-            familiar = np.quantile(trial.rows(validation)[1], _UNFAMILIAR_SHARE)
-            trial = replace(trial, familiar=float(familiar))
-        margins = trial.transform(validation) @ trial.fit_weights(self.views(train), self.seed)
-        # The linear path has no stopping point to find, so it ends up learning from every event.
-        self.linear = replace(self._linear_features(data.corpus), familiar=trial.familiar)
-        weights = self.linear.fit_weights(self.views(data.corpus), self.seed)
-        self.linear = replace(self.linear, lemmas=lemmas_of(data.corpus.sources))
-        super().fit(data, schedule)
+        corpus = data.corpus if self.reads_replies else data.corpus.sources
+        self._check_deep_settings(schedule)
+        self.rumor_share = float(corpus.labels.mean())
+        self.languages = Languages.fit(openings(corpus))
+        labels, unlike = corpus.labels, self.unlike(corpus)
+        if self.config.paths == "deep":
+            self.config = replace(self.config, encoder="none")
+            self.linear = LinearFeatures({}, self.language, [])
+            self.linear_weights, log_odds = np.zeros((1, 1), np.float32), np.zeros(len(corpus))
+        else:
+            log_odds = self._fit_blend(corpus)
+        if self.config.paths != "linear":
+            self.deep = self._new_deep_path()
+            self.deep.fit(data, schedule)
+            self.history = self.deep.history
+            labels, unlike = labels[data.held_out], unlike[data.held_out]
+            scores = np.column_stack([self.deep.log_odds(data.parts()[1]), log_odds[data.held_out]])
+            weights, offset = fit_calibration(scores, labels, _DEEP_PRIORS[self.config.paths])
+            self.calibration = np.array([*weights, offset], np.float32)
+            log_odds = scores @ weights + offset
+        probabilities = np.where(unlike, self.rumor_share, expit(log_odds))
+        self.out_of_fold = labels, probabilities.astype(np.float32)
 
-        scores = np.column_stack([super().log_odds(validation), margins])
-        kernel, offset = fit_calibration(scores, validation.labels, _PRIORS[self.config.paths])
-        self.model.get_layer("linear_margin").set_weights([weights[:, None]])
-        self.model.get_layer("calibration").set_weights([kernel[:, None], np.array([offset])])
+    def _check_deep_settings(self, schedule: Schedule) -> None:
+        if self.config.paths != "linear":
+            return
+        if schedule.callbacks:
+            raise InputError('callbacks need a network to train; add paths="both" or paths="deep"')
+        own = [*(column.name for column in fields(LinearConfig)), "early_cuts", "fast"]
+        defaults = values_of(self.config_class())
+        idle = [n for n, v in values_of(self.config).items() if n not in own and v != defaults[n]]
+        if idle := ["epochs"] * bool(schedule.epochs) + idle:
+            notice(f"Only the deep path uses {', '.join(idle)}; the setting paths=both adds it.")
 
-    def _linear_features(self, corpus: Corpus) -> LinearFeatures:
-        return LinearFeatures.fit(self.channels(), corpus, self.language, self.config.emphasis)
+    def _fit_blend(self, corpus: Corpus) -> np.ndarray:
+        """Gives each event's out-of-fold log-odds."""
+        config = self.config = replace(
+            self.config, encoder=choose_encoder(self.config.encoder, corpus)
+        )
+        on_vectors = None
+        if config.encoder != "none":
+            encoder = open_encoder(find_checkpoint(config.encoder))
+            self.checksum = encoder.checkpoint.checksum
+            vectors = _source_vectors(encoder, corpus, remember=True)
+            on_vectors = EncoderTrainer(vectors, corpus.labels, config.caution, self.seed)
+        switches = config.emphasis, config.caution, self.seed
+        on_ngrams = LinearTrainer(self.channels(), self.views(corpus), self.language, *switches)
+        blend, log_odds = cross_fit(
+            corpus, self.language, on_ngrams, on_vectors, config.caution, self.seed
+        )
+        self.linear, weights = on_ngrams.finish(blend.weights.get(NGRAMS), blend.familiar)
+        weights[-1] += blend.offsets
+        self.linear_weights = weights.astype(np.float32)
+        if on_vectors and ENCODER in blend.weights:
+            self.head = on_vectors.finish(blend.weights[ENCODER])
+        return log_odds
+
+    def _new_deep_path(self) -> "DeepPath[Config]":
+        return self.deep_class()(values_of(self.config), self.language, self.seed)
+
+    def unlike(self, corpus: Corpus) -> np.ndarray:
+        """Which events are empty, or in a script or language that the training events lack."""
+        if self.languages is None:
+            return np.zeros(len(corpus), bool)
+        return self.languages.unlike(corpus if self.reads_replies else corpus.sources)
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
-        (weights,) = self.model.get_layer("linear_margin").get_weights()
-        kernel, bias = self.model.get_layer("calibration").get_weights()
-        paths = [super().log_odds(corpus), self.linear.transform(corpus) @ weights[:, 0]]
-        return np.column_stack(paths) @ kernel[:, 0] + bias[0]
+        return self.scores(corpus)[0]
 
-    def model_inputs(self, corpus: Corpus) -> Inputs:
-        return super().model_inputs(corpus) | bag_inputs("linear", self.linear.transform(corpus))
+    def scores(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        """`log_odds` and `unlike`."""
+        unlike = self.unlike(corpus)
+        rows, familiarity = self.linear.rows(corpus)
+        sides = rows @ self.linear_weights.astype(float)
+        if self.head:
+            sides += self.head.margins(self._vectors(corpus, unlike))
+        scores = (sides * shares(familiarity, self.linear.familiar)).sum(axis=1)
+        if self.deep:
+            paths = [self.deep.log_odds(corpus), scores, np.ones(len(corpus))]
+            scores = np.column_stack(paths) @ self.calibration
+        return np.where(unlike, logit(self.rumor_share), scores), unlike
+
+    def _vectors(self, corpus: Corpus, unlike: np.ndarray) -> np.ndarray:
+        assert self.encoder is not None
+        encoder = self.encoder.open()
+        vectors = np.zeros((len(corpus), encoder.width), np.float32)
+        # A cached corpus is one that experiments score again and again.
+        remember = corpus.texts.cache_folder is not None
+        vectors[~unlike] = _source_vectors(encoder, corpus.take(np.flatnonzero(~unlike)), remember)
+        return vectors
+
+    @property
+    def model(self) -> Any:
+        """Every path in one `keras.Model`, which takes `model_inputs`."""
+        if self._model is None:
+            from rumor_keras.plus.network import join_paths
+
+            prior = float(logit(self.rumor_share)) if self.languages else None
+            paths = self.linear_weights.T.ravel(), self.head, self.deep
+            self._model = join_paths(self.network_name, *paths, self.calibration, prior)
+        return self._model
+
+    @model.setter
+    def model(self, network: Any) -> None:
+        """Take the weights of a stored network. Only a model with a deep path stores one."""
+        assert self.deep is not None
+        self._model = self.deep.model = network
+        (weights,) = network.get_layer("linear_margin").get_weights()
+        self.linear_weights = weights.reshape(2 if self.linear.familiar else 1, -1).T
+        self.calibration = np.append(*network.get_layer("calibration").get_weights())
+
+    def rebuild(self) -> Any:
+        assert self.deep is not None
+        self.deep.model = self.deep.build()
+        return self.model
+
+    def model_inputs(self, corpus: Corpus) -> dict[str, np.ndarray]:
+        from rumor_keras.pipeline.batches import bag_inputs
+
+        unlike, (rows, say) = self.unlike(corpus), self.linear.transform(corpus)
+        inputs = (self.deep.model_inputs(corpus) if self.deep else {}) | bag_inputs("linear", rows)
+        if self.head:
+            inputs["encoder_vector"] = self._vectors(corpus, unlike)
+            inputs["encoder_say"] = say.astype(np.float32)
+        return inputs | ({"unlike": unlike[:, None]} if self.languages else {})
 
     def state(self) -> dict[str, Any]:
-        return {"linear": self.linear.to_json(), "deep": self.deep_state()}
+        state = {"linear": self.linear.to_json(), "rumor_share": self.rumor_share}
+        if self.deep:
+            state["deep"] = self.deep.state()
+        else:
+            state["linear_weights"] = pack(self.linear_weights)
+        if self.head:
+            state["encoder"] = {"checksum": self.checksum, "head": self.head.to_json()}
+        if self.languages:
+            state["languages"] = self.languages.to_json()
+        if self.out_of_fold:
+            labels, probabilities = self.out_of_fold
+            state["out_of_fold"] = [pack(labels, ">i1"), pack(probabilities)]
+        return state
 
     def restore(self, state: dict[str, Any]) -> None:
         self.linear = LinearFeatures.from_json(state["linear"], self.language)
-        self.restore_deep(state["deep"])
+        self.rumor_share = state.get("rumor_share", self.rumor_share)
+        if "deep" in state:
+            self.deep = self._new_deep_path()
+            self.deep.restore(state["deep"])
+        weights = np.zeros(len(self.linear)) if self.deep else unpack(state["linear_weights"])
+        self.linear_weights = weights.reshape(-1, 2 if self.linear.familiar else 1)
+        if "encoder" in state:
+            self.checksum = state["encoder"]["checksum"]
+            self.head = EncoderHead.from_json(state["encoder"]["head"])
+        if "languages" in state:
+            self.languages = Languages.from_json(state["languages"])
+        if "out_of_fold" in state:
+            labels, probabilities = state["out_of_fold"]
+            self.out_of_fold = unpack(labels, ">i1"), unpack(probabilities)
+
+
+def _source_vectors(encoder: Encoder, corpus: Corpus, remember: bool) -> np.ndarray:
+    distinct, places = np.unique(corpus.text_ids[corpus.source_posts], return_inverse=True)
+    return encoder.encode(corpus.texts.strings.take(distinct).to_pylist(), remember)[places]

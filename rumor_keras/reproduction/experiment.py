@@ -19,7 +19,9 @@ from rumor_keras.datasets.needs import Need
 from rumor_keras.datasets.sample import is_sample
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.evaluation.intervals import METHOD
+from rumor_keras.plus.encoder_files import short_name
 from rumor_keras.reporting.output import Output, Provenance, write_output
+from rumor_keras.reproduction.other_corpora import SEVERAL, SEVERAL_NAME, has_public_corpora
 from rumor_keras.runs.outcome import Outcome
 from rumor_keras.runs.pools import usable_cores
 from rumor_keras.runs.result import Result
@@ -90,15 +92,23 @@ class Lab:
         source = getattr(self.options, kind)
         return source if source in FITTED else str(locate(source).resolve())
 
-    def run(self, grid: Mapping[Key, Run]) -> dict[Key, Outcome]:
-        """Carry out each run for every seed, or take it from the store."""
+    def run(
+        self, grid: Mapping[Key, Run], corpus: Corpus | None = None, least_seeds: int = 1
+    ) -> dict[Key, Outcome]:
+        """Carry out each run for every seed, or take it from the store.
+
+        Args:
+            grid: The runs, by any key.
+            corpus: Other events than the lab's own.
+            least_seeds: Run this many seeds even where the options ask for fewer.
+        """
         require_choice("preset", self.options.preset, PRESETS)
         seeds, min_epochs = PRESETS[self.options.preset]
-        seeds = self.options.seeds or seeds
+        seeds = max(self.options.seeds or seeds, least_seeds)
         runs = [
             replace(r, seed=s, min_epochs=min_epochs) for s in range(seeds) for r in grid.values()
         ]
-        results = self.runner.results(self.corpus, runs)
+        results = self.runner.results(self.corpus if corpus is None else corpus, runs)
         self.used += zip(runs, results, strict=True)
         return {key: Outcome(results[place :: len(grid)]) for place, key in enumerate(grid)}
 
@@ -115,8 +125,17 @@ class Lab:
                 raise InputError(f"{name}: a row shares its table's split; leave the split out")
         return self.run(grid)
 
+    def encoder_notes(self) -> list[str]:
+        """Names the encoders of our own models' rows, as a table's columns may not."""
+        names = sorted({short_name(run.encoder) for run, _ in self.used if run.encoder})
+        if names == ["none"]:
+            return ["Our own model runs without its pre-trained encoder here, on n-grams alone."]
+        return [f"Encoders of our own model's rows: {', '.join(names)}."] if names else []
+
     def provenance(self, target: str) -> Provenance:
         def split(run: Run) -> str:
+            if run.labelled:
+                return f"{run.labelled} labels"
             shares = f" {100 - 100 * run.test_share:.0f}/{100 * run.test_share:.0f}"
             return run.split + shares * (run.split in ("random", "grouped", "time"))
 
@@ -150,7 +169,7 @@ class Experiment:
         for corpus, need in self._corpora(options, choose):
             lab = Lab(corpus, need, options, runner, own_rows=self.own_rows)
             output = self.make(lab)
-            output.notes = [*output.notes, *([METHOD] if lab.used else [])]
+            output.notes = [*output.notes, *lab.encoder_notes(), *([METHOD] if lab.used else [])]
             if is_sample(corpus.name):
                 output.claims = {}
             provenance = lab.provenance(self.target)
@@ -174,6 +193,9 @@ class Experiment:
         folders = set()
         for need in self.needs:
             name, why = (need.sample, "as asked") if options.data else choose(need)
+            if need is SEVERAL and not options.data and has_public_corpora():
+                yield replace(Corpus.from_texts([]), name=SEVERAL_NAME), need
+                continue
             # Both samples write to one folder, so a target takes only the first.
             if _folder_name(name) not in folders:
                 folders.add(_folder_name(name))

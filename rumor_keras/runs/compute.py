@@ -10,7 +10,7 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
 from rumor_keras.detector.holdout import fit_folds
 from rumor_keras.evaluation.duplicates import story_groups
-from rumor_keras.evaluation.splits import make_folds
+from rumor_keras.evaluation.splits import few_labels_fold, make_folds
 from rumor_keras.pipeline import filters
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
@@ -19,7 +19,10 @@ from rumor_keras.runs.run import Run
 def compute(corpus: Corpus, run: Run) -> Result:
     started = time.perf_counter()
     corpus = _visible(corpus, run)
-    folds = make_folds(corpus, run.split, run.seed, run.test_share)
+    if run.labelled:
+        folds = [few_labels_fold(corpus, run.labelled, run.seed)]
+    else:
+        folds = make_folds(corpus, run.split, run.seed, run.test_share)
     probabilities, histories, notes = [], [], []
     for fold in fit_folds(partial(_detector, corpus, run), corpus, folds, run.test_hours):
         learner = fold.detector.fitted.learner
@@ -53,6 +56,8 @@ def _visible(corpus: Corpus, run: Run) -> Corpus:
 
 def _detector(corpus: Corpus, run: Run) -> Detector:
     arguments = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build, **run.settings}
+    if run.encoder:
+        arguments["encoder"] = run.encoder
     if run.leak:
         # By name, so that the DRNN's code does not enter the key of every other model's runs.
         leak = importlib.import_module("rumor_keras.runs.leak")

@@ -7,8 +7,11 @@ from typing import Any
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.registry import model_info
+from rumor_keras.errors import InputError
 from rumor_keras.evaluation.splits import TEST_SHARE
 from rumor_keras.pipeline.filters import Interval
+from rumor_keras.plus.encoder import open_encoder
+from rumor_keras.plus.encoder_files import encoder_setting, find_checkpoint
 from rumor_keras.text.libraries import TEXT_LIBRARIES
 from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.own_code import function_digest, function_name
@@ -29,7 +32,8 @@ class Run:
 
     Args:
         model: A model name.
-        settings: That model's settings, as `Detector` takes them.
+        settings: That model's settings, as `Detector` takes them. Our own models get no encoder
+            unless it is named here, so that no row depends on what could be downloaded.
         split: How the test events are chosen. See `make_folds`.
         test_share: The share of the events that is tested.
         hours: Keep only the replies from this long after the source post.
@@ -41,6 +45,7 @@ class Run:
         seed: Decides the split and the training. `Lab.run` sets it.
         min_epochs: Do not stop before this many. `Lab.run` sets it.
         build: Your own function from the preprocessor to a network, as `Detector` takes it.
+        labelled: In place of the split, learn from this many random events and test on others.
 
     >>> print(Run("dlstm", {"rnn_units": 64}, hours=4))
     dlstm, rnn_units=64, first 4 h, seed 0
@@ -59,6 +64,16 @@ class Run:
     seed: int = 0
     min_epochs: int = 0
     build: Callable[[Any], Any] | None = None
+    labelled: int | None = None
+
+    @property
+    def encoder(self) -> str | None:
+        """A name or `none` for our own models, and None for the others."""
+        if model_info(self.model).kind != "ours":
+            return None
+        if (name := str(encoder_setting(self.settings.get("encoder")))) == "auto":
+            raise InputError("a row of a table names its encoder; give a name, a folder or none")
+        return name
 
     def key(self, corpus: Corpus) -> str:
         """Changes with the corpus, the settings, and the code that this model runs."""
@@ -68,12 +83,17 @@ class Run:
             *info.modules,
             *["rumor_keras.runs.leak"] * self.leak,
         )
-        code = code_digest(*modules, libraries=LIBRARIES, ignore=_NOT_COMPUTING)
+        ignore = _NOT_COMPUTING if info.kind == "ours" else (*_NOT_COMPUTING, "plus")
+        code = code_digest(*modules, libraries=LIBRARIES, ignore=ignore)
         own_code = self.own_code and function_digest(self.own_code, with_data=True)
         vectors = Path(self.settings.get("vectors", "")).expanduser()
         stamp = (vectors.stat().st_size, vectors.stat().st_mtime_ns) if vectors.is_file() else None
         entry = (info.learner, info.builder, info.options)
-        return digest(corpus.digest, self.as_json() | {"build": own_code}, entry, stamp, code)
+        encoder = None
+        if self.encoder and self.encoder != "none":
+            encoder = open_encoder(find_checkpoint(self.encoder)).checkpoint.checksum
+        described = self.as_json() | {"build": own_code}
+        return digest(corpus.digest, described, entry, stamp, encoder, code)
 
     @property
     def own_code(self) -> tuple[Any, ...]:
@@ -92,6 +112,7 @@ class Run:
             self.build and f"built by {function_name(self.build)}",
             *(f"{name}={getattr(value, 'name', value)}" for name, value in self.settings.items()),
             self.split != "random" and f"{self.split} split",
+            self.labelled and f"{self.labelled} labels",
             self.hours is not None and f"first {self.hours:g} h",
             self.test_hours is not None and f"tested at {self.test_hours:g} h",
             self.followers and f"{'as many as ' * self.control}followers {self.followers}",

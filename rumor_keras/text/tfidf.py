@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from rumor_keras.text.ngrams import Counts
+from rumor_keras.utils.packing import pack, unpack
 from rumor_keras.utils.ragged import offsets_of
 
 
@@ -27,8 +28,15 @@ class Tfidf:
         known = np.flatnonzero(frequencies >= min_documents)
         # Ordered by what the fitted documents alone decide.
         ranked = known[np.lexsort((counts.keys[known], -frequencies[known]))][:size]
-        idf = np.log((1 + counts.matrix.shape[0]) / (1 + frequencies[ranked])) + 1
-        return cls(counts.keys[ranked], (idf**idf_power).astype(np.float32))
+        return cls.of(counts.keys[ranked], frequencies[ranked], counts.matrix.shape[0], idf_power)
+
+    @classmethod
+    def of(
+        cls, keys: np.ndarray, frequencies: np.ndarray, documents: int, idf_power: float
+    ) -> Self:
+        """From the number of the `documents` that hold each n-gram."""
+        idf = np.log((1 + documents) / (1 + frequencies)) + 1
+        return cls(keys, (idf**idf_power).astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -64,14 +72,8 @@ class Tfidf:
         return Tfidf(self.keys, (self.weights * np.sqrt(leaning)).astype(np.float32))
 
     def to_json(self) -> dict[str, str]:
-        """Big-endian hexadecimal: exact, and quicker to parse than a million numbers."""
-        return {
-            "keys": self.keys.astype(">u8").tobytes().hex(),
-            "weights": self.weights.astype(">f4").tobytes().hex(),
-        }
+        return {"keys": pack(self.keys, ">u8"), "weights": pack(self.weights)}
 
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
-        keys = np.frombuffer(bytes.fromhex(state["keys"]), ">u8")
-        weights = np.frombuffer(bytes.fromhex(state["weights"]), ">f4")
-        return cls(keys.astype(np.uint64), weights.astype(np.float32))
+        return cls(unpack(state["keys"], ">u8"), unpack(state["weights"]))

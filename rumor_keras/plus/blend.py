@@ -1,0 +1,153 @@
+"""Weighs the paths and calibrates them, on predictions for events that they did not learn from.
+
+Each path has two heads. A sharp one learns which stories were rumors. A cautious one, held close
+to the class means, carries over better to a new story. Every head has one weight for familiar
+posts and one for unfamiliar posts, and a post gets a mix of the two.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+# What a margin is worth in log-odds until the folds say otherwise, and how far they can move it.
+_SHARP_WEIGHT, _FAMILIAR_SPREAD = 4.5, 2.0
+_CAUTIOUS_WEIGHT, _UNFAMILIAR_SPREAD = 2.5, 1.0
+_OFFSET_SPREAD = 1.0
+# New stories hold more of the rarer class than the folds foresee. This share of the classes'
+# imbalance, up to a limit in log-odds, is taken back for unfamiliar posts.
+_EVENING, _MOST_EVENING = 0.3, 0.25
+# As t statistics. Below the first, margins may be chance and get no say; from the second, all.
+# Chance alone spreads them by about 1.4, as any two events help to predict each other.
+_CHANCE, _CERTAIN = 3.0, 6.0
+# In nats an event: what a path must add to be worth running.
+_LEAST_GAIN = 0.001
+
+
+class HeldOut(NamedTuple):
+    """Predictions for the `events`: each path's `(events, heads)` margins, the sharp head first."""
+
+    events: np.ndarray
+    margins: Mapping[str, np.ndarray]
+    familiarity: np.ndarray
+
+
+def shares(familiarity: np.ndarray, familiar: float) -> np.ndarray:
+    """The say of the familiar and the unfamiliar weights in each post, or of one set if 0."""
+    if not familiar:
+        return np.ones((len(familiarity), 1), np.float32)
+    say = np.minimum(familiarity / familiar, 1) ** 2
+    return np.column_stack([say, 1 - say])
+
+
+@dataclass(frozen=True)
+class Blend:
+    """`weights` has `(heads, sides)` for each path that earned any, and `offsets` one a side."""
+
+    weights: Mapping[str, np.ndarray]
+    offsets: np.ndarray
+    familiar: float = 0.0
+
+    def log_odds(self, held_out: HeldOut) -> np.ndarray:
+        sides = self.offsets + sum(held_out.margins[p] @ w for p, w in self.weights.items())
+        return (sides * shares(held_out.familiarity, self.familiar)).sum(axis=1)
+
+
+def fit_blend(
+    labels: np.ndarray,
+    groups: np.ndarray,
+    random: HeldOut,
+    stories: HeldOut | None = None,
+    true_stories: bool = False,
+) -> Blend:
+    """A logistic regression with no negative weight. With no evidence it gives the class share.
+
+    Args:
+        labels: Of every event.
+        groups: Equal for events that are near-copies, which count as one piece of evidence.
+        random: Predictions from random folds.
+        stories: Predictions from folds that hold out whole stories.
+        true_stories: Whether those were named topics. Clusters may be kinds of post that the
+            model will meet again, so they say nothing about familiar posts.
+    """
+    prior = float(logit(labels.mean()))
+    has_two_heads = all(margins.shape[1] == 2 for margins in random.margins.values())
+    familiar = float(np.median(random.familiarity)) if has_two_heads else 0.0
+    parts = [(random, np.ones(len(random.events)))]
+    if stories and familiar:
+        unfamiliar = shares(stories.familiarity, familiar)[:, 1]
+        parts.append((stories, np.ones(len(unfamiliar)) if true_stories else unfamiliar))
+
+    def evidence(paths: Sequence[str]) -> float:
+        margins = sum(random.margins[path].sum(axis=1) for path in paths)
+        return _t_statistic(np.asarray(margins), labels[random.events], groups[random.events])
+
+    paths = [path for path in random.margins if evidence([path]) > _CHANCE]
+    if not paths:
+        return Blend({}, np.array([prior]))
+    blend, loss = _regress(paths, parts, labels, prior, familiar)
+    for path in paths[::-1]:  # the last is the dearest to run
+        if others := [other for other in blend.weights if other != path]:
+            without, its_loss = _regress(others, parts, labels, prior, familiar)
+            if its_loss - loss < _LEAST_GAIN:
+                blend, loss = without, its_loss
+
+    offsets = blend.offsets.copy()
+    offsets[1:] -= np.clip(_EVENING * prior, -_MOST_EVENING, _MOST_EVENING)
+    strongest = max(evidence(list(blend.weights)), *(evidence([path]) for path in blend.weights))
+    trust = min((strongest - _CHANCE) / (_CERTAIN - _CHANCE), 1)
+    weights = {path: weight * trust for path, weight in blend.weights.items()}
+    return Blend(weights, prior + (offsets - prior) * trust, familiar)
+
+
+def _t_statistic(margins: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> float:
+    """Of the correlation between margins and labels, over groups unless those are very few."""
+    _, units, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) >= 10:
+        margins, labels = (np.bincount(units, values) / sizes for values in (margins, labels))
+    if np.ptp(margins) < 1e-6 or not np.ptp(labels):
+        return 0.0
+    correlation = np.corrcoef(margins, labels)[0, 1]
+    return float(correlation * np.sqrt((len(labels) - 2) / max(1 - correlation**2, 1e-9)))
+
+
+def _regress(
+    paths: Sequence[str],
+    parts: Sequence[tuple[HeldOut, np.ndarray]],
+    labels: np.ndarray,
+    prior: float,
+    familiar: float,
+) -> tuple[Blend, float]:
+    """The blend of these paths, and its mean loss."""
+    from scipy.optimize import minimize
+
+    def columns(part: HeldOut) -> np.ndarray:
+        terms = np.column_stack([*(part.margins[p] for p in paths), np.ones(len(part.events))])
+        sides = shares(part.familiarity, familiar)
+        return (terms[:, :, None] * sides[:, None, :]).reshape(len(terms), -1)
+
+    rows = np.concatenate([columns(part) for part, _ in parts])
+    signs = np.concatenate([2.0 * labels[part.events] - 1 for part, _ in parts])
+    importance = np.concatenate([weights for _, weights in parts])
+    heads, sides = parts[0][0].margins[paths[0]].shape[1], 2 if familiar else 1
+    expected = np.zeros((len(paths) * heads + 1, sides))
+    expected[:-1:heads, 0] = _SHARP_WEIGHT / len(paths)
+    expected[-2, 1:] = _CAUTIOUS_WEIGHT
+    spreads = np.tile([_FAMILIAR_SPREAD, _UNFAMILIAR_SPREAD][:sides], (len(expected), 1))
+    spreads[-1] = _OFFSET_SPREAD
+
+    def loss(point: np.ndarray) -> float:
+        return importance @ np.logaddexp(0, -signs * (rows @ point + prior))
+
+    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+        distance = (point - expected.ravel()) / spreads.ravel()
+        errors = -importance * signs * expit(-signs * (rows @ point + prior))
+        return loss(point) + distance @ distance / 2, errors @ rows + distance / spreads.ravel()
+
+    bounds = [(0, None)] * (expected.size - sides) + [(None, None)] * sides
+    best = minimize(cost, expected.ravel(), jac=True, method="L-BFGS-B", bounds=bounds).x
+    table = best.reshape(expected.shape)
+    weights = dict(zip(paths, np.split(table[:-1], len(paths)), strict=True))
+    return Blend(weights, table[-1] + prior, familiar), loss(best) / importance.sum()
