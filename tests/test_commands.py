@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import python, threads
+from tiny_encoder import write_encoder
 
 from rumor_keras import Detector
 from rumor_keras.detector.explanation import without_words
@@ -40,7 +41,11 @@ def test_a_200_row_csv_goes_through_train_evaluate_predict_and_explain(
         "grouped",
     )
     assert scores["accuracy"] > scores["baselines"]["majority"]["accuracy"] + 0.15
-    assert scores["events"] + scores["training_events"] == 200
+    assert (scores["events"], scores["training_events"], scores["beats_majority"]) == (
+        40,
+        200,
+        True,
+    )
     assert "--overwrite" in cli("train", table, "--out", model, fails=True)
 
     evaluated = json.loads(cli("evaluate", model, table, "--json"))
@@ -54,6 +59,35 @@ def test_a_200_row_csv_goes_through_train_evaluate_predict_and_explain(
     shown = cli("explain", model, table, "--event", "2", "--html", tmp_path / "why.html")
     probability = f"probability {float(predicted[1]['probability']):.3f}"
     assert probability in shown and probability in (tmp_path / "why.html").read_text("utf-8")
+
+
+def test_a_named_split_saves_the_model_that_was_scored(cli, tmp_path):
+    scores = json.loads(
+        cli("train", "sample-en", "--out", tmp_path, "--split", "grouped", "--json")
+    )
+    assert scores["events"] + scores["training_events"] == 240
+    assert len(Detector.load(tmp_path).fitted.learner.out_of_fold[0]) == scores["training_events"]
+
+
+def test_offline_train_says_first_that_it_has_no_encoder_and_later_what_it_learned(
+    english, tmp_path
+):
+    labels = np.random.default_rng(0).permutation(english.labels)
+    frame = pd.DataFrame({"text": english.sources.post_texts(), "label": labels})
+    frame.to_csv(tmp_path / "noise.csv", index=False)
+    done = python("-m", "rumor_keras", "train", "noise.csv", "--out", "model", cwd=tmp_path)
+    assert done.stderr.startswith("Using the n-grams alone") and done.stderr.count("n-grams") == 1
+    assert "n-grams alone" in done.stdout.splitlines()[0]
+    assert "no better than the majority class" in done.stdout and "all 240 events" in done.stdout
+
+
+def test_train_names_its_encoder_and_evaluate_counts_posts_that_it_cannot_judge(cli, tmp_path):
+    encoder = f"encoder={write_encoder(tmp_path / 'tiny')}"
+    shown = cli("train", "sample-en", "--out", tmp_path / "model", "--set", encoder)
+    assert "the encoder tiny" in shown.splitlines()[0] and "no better" not in shown
+    assert "Unlike the training posts: 240 of 240" in cli(
+        "evaluate", tmp_path / "model", "sample-zh"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +126,8 @@ def test_standard_input_and_a_quiet_start(thread_model):
         "Read standard input",
         "  Columns: text = the whole line or file",
         "  Rows: 3 read, 1 empty posts; left out nothing",
+        "Unlike the training posts: 1 of 3 (empty, or in another script or language). Their score "
+        "is the share of rumors in training, 0.500.",
     ]
 
 
@@ -161,6 +197,8 @@ def test_data_and_audit(cli):
         ("train sample --out m --split odd", "unknown split"),
         ("train sample --out m --set depth=3", "unknown setting"),
         ("train sample --out m --set min_epochs=x", "--set takes"),
+        ("train sample --out m --set encoder=./absent", "no such folder"),
+        ("train sample --out m --set encoder=lab/absent", "forbids downloads"),
         ("train one.csv --out m", "one.csv: one class only"),
         ("train sample --out one.csv", "is a file"),
         ("train sample --out one.csv/m", "one.csv"),

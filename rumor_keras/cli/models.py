@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,12 +16,13 @@ from rumor_keras.cli.common import (
     reads_tables,
     require_other_file,
 )
-from rumor_keras.detector.registry import SAVABLE
+from rumor_keras.detector.registry import MODELS, SAVABLE
 from rumor_keras.errors import InputError
 from rumor_keras.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from rumor_keras.corpus import Corpus
+    from rumor_keras.detector.api import Detector
 
 Posts = Annotated[
     str | None, typer.Argument(metavar="[FILE]", help="A table or corpus, or - for standard input.")
@@ -43,8 +43,12 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
     epochs: Annotated[int | None, typer.Option(min=1, help="Run exactly this many.")] = None,
     split: Annotated[
-        str, typer.Option(help="random, grouped, time, topic, published or cross-validation.")
-    ] = "grouped",
+        str | None,
+        typer.Option(
+            help="random, grouped, time, topic, published or cross-validation. Without it, the "
+            "score is on a grouped split and the saved model learns from every event."
+        ),
+    ] = None,
     language: Annotated[
         str | None, typer.Option(help="zh or en [default: from the posts].")
     ] = None,
@@ -63,6 +67,7 @@ def train(
     from rumor_keras.detector.api import Detector, require_savable
     from rumor_keras.detector.folder import require_free
     from rumor_keras.detector.holdout import train_and_score
+    from rumor_keras.plus.encoder_choice import no_default_can_be_had
     from rumor_keras.reporting.scores import print_training
 
     require_savable(model)
@@ -72,9 +77,21 @@ def train(
         "epochs": epochs,
         "language": language,
     }
-    detector, scores = train_and_score(
-        partial(Detector, model, **arguments), load_corpus(data, table), split, seed
-    )
+    ours = model == "auto" or MODELS[model].kind == "ours"
+    chooses = ours and arguments.get("encoder", "auto") == "auto"
+    if chooses and arguments.get("paths") != "deep" and no_default_can_be_had():
+        arguments["encoder"] = "none"
+    first = Detector(model, **arguments)
+    unused = [first]
+
+    def new_detector() -> Detector:
+        """The model that is scored and the model that is saved get the same encoder."""
+        if unused:
+            return unused.pop()
+        chosen = {"encoder": first.fitted.learner.config.encoder} if ours else {}
+        return Detector(model, **arguments | chosen)
+
+    detector, scores = train_and_score(new_detector, load_corpus(data, table), split, seed)
     detector.save(out, overwrite)
     (print_json if as_json else print_training)(_named(scores) | {"model_dir": str(out)})
 
@@ -96,7 +113,10 @@ def evaluate(
     corpus = load_corpus(data, table)
     detector = Detector.load(model_dir)
     scores = {"data": corpus.name, "model": detector.model, **detector.evaluate(corpus, hours)}
-    (print_json if as_json else print_evaluation)(_named(scores))
+    if as_json:
+        print_json(_named(scores))
+    else:
+        print_evaluation(_named(scores), _rumor_share(detector))
 
 
 @reads_tables
@@ -111,16 +131,22 @@ def predict(
     """Print event_id,probability,label as CSV: one row an event, in input order."""
     from rumor_keras.detector.api import Detector
     from rumor_keras.reporting.escaping import csv_text
-    from rumor_keras.reporting.scores import label_name
+    from rumor_keras.reporting.scores import label_name, unlike_sentence
+    from rumor_keras.utils.console import notice
 
     chunks = _events(file, texts, table)
     detector = Detector.load(model_dir)
     rows: list[Any] = [("event_id", "probability", "label")]
+    unlike = events = 0
     for corpus in chunks:
-        scores = zip(corpus.ids, detector.predict(corpus, hours), strict=True)
-        rows += [(event, f"{p:.6f}", label_name(p)) for event, p in scores]
+        scores = detector.scores(corpus, hours)
+        scored = zip(corpus.ids, scores.probabilities, strict=True)
+        rows += [(event, f"{p:.6f}", label_name(p)) for event, p in scored]
         sys.stdout.write(csv_text(rows))
         rows = []
+        unlike, events = unlike + int(scores.unlike_training.sum()), events + len(corpus)
+    if unlike:
+        notice(unlike_sentence(unlike, events, _rumor_share(detector)))
 
 
 @reads_tables
@@ -165,6 +191,11 @@ def export(
 
     Detector.load(model_dir).export(out)
     print(out)
+
+
+def _rumor_share(detector: "Detector") -> float | None:
+    """What the model gives a post that it cannot judge, if it is one of ours."""
+    return getattr(detector.fitted.learner, "rumor_share", None)
 
 
 def _events(file: str | None, texts: list[str] | None, table: TableOptions) -> "Iterator[Corpus]":

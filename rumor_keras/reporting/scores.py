@@ -4,6 +4,8 @@ from typing import Any
 
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.plus.encoder_files import short_name
+from rumor_keras.reporting.escaping import for_terminal
 from rumor_keras.reporting.table import Table
 
 _INTERVAL = "Brackets: 95% Wilson interval."
@@ -13,19 +15,50 @@ def label_name(probability: float) -> str:
     return "rumor" if probability > 0.5 else "non-rumor"
 
 
+def unlike_sentence(unlike: int, events: int, rumor_share: float | None) -> str:
+    outcome = "Their scores mean nothing."
+    if rumor_share is not None:
+        outcome = f"Their score is the share of rumors in training, {rumor_share:.3f}."
+    return (
+        f"Unlike the training posts: {unlike:,} of {events:,} (empty, or in another script or "
+        f"language). {outcome}"
+    )
+
+
 def print_training(scores: dict[str, Any]) -> None:
+    if "paths" in scores:
+        print(for_terminal(_paths_sentence(scores)))
     table = Table(["Model", "Accuracy", "F1"])
     for model, its in {scores["model"]: scores, **scores["baselines"]}.items():
         table.add(MODELS[model].title, _accuracy(its), its["f1"])
     heading = f"{scores['data']}: {scores['events']:,} held-out events, {scores['split']} split"
-    saved = (
-        f"Saved to {scores['model_dir']} ({scores['language']}, trained on "
-        f"{scores['training_events']:,} events)."
+    notes = [f"{_details(scores)} {_INTERVAL}"]
+    if not scores["beats_majority"]:
+        notes.append(
+            "This model is no better than the majority class, as far as these held-out events "
+            "can tell."
+        )
+    events = f"{scores['training_events']:,} events"
+    if scores["trained_on_held_out"]:
+        events = f"all {events}, the held-out ones too"
+    saved = f"Saved to {scores['model_dir']} ({scores['language']}, trained on {events})."
+    table.print(heading, [*notes, *scores["findings"], saved])
+
+
+def _paths_sentence(scores: dict[str, Any]) -> str:
+    paths, encoder = scores["paths"], f"the encoder {short_name(scores['encoder'] or '')}"
+    if not paths:
+        tried = f"the n-grams and {encoder}" if scores["encoder"] else "the n-grams alone"
+        return f"{scores['model']} found no pattern with {tried}, so every post gets one score."
+    names = {"n-grams": "the n-grams", "encoder": encoder, "deep": "the deep path"}
+    used = " and ".join(names[path] for path in paths) + " alone" * (len(paths) == 1)
+    idle = (
+        f", as {encoder} earned no weight" if scores["encoder"] and "encoder" not in paths else ""
     )
-    table.print(heading, [f"{_details(scores)} {_INTERVAL}", *scores["findings"], saved])
+    return f"{scores['model']} uses {used}{idle}."
 
 
-def print_evaluation(scores: dict[str, Any]) -> None:
+def print_evaluation(scores: dict[str, Any], rumor_share: float | None = None) -> None:
     counts = scores["confusion"]
     table = Table(["Confusion matrix", "Predicted rumor", "Predicted non-rumor"])
     table.add("Rumor", counts["true_positive"], counts["false_negative"])
@@ -36,6 +69,8 @@ def print_evaluation(scores: dict[str, Any]) -> None:
             f"{seen:,} of these {scores['events']:,} events have a source post that was in the "
             "training data, so the scores are too high."
         )
+    if unlike := scores["unlike_training"]:
+        notes.append(unlike_sentence(unlike, scores["events"], rumor_share))
     table.print(f"{scores['model']} on {scores['data']}: {scores['events']:,} events", notes)
 
 

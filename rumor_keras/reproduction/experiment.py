@@ -130,7 +130,8 @@ class Lab:
         names = sorted({short_name(run.encoder) for run, _ in self.used if run.encoder})
         if names == ["none"]:
             return ["Our own model runs without its pre-trained encoder here, on n-grams alone."]
-        return [f"Encoders of our own model's rows: {', '.join(names)}."] if names else []
+        named = ", ".join(name for name in names if name != "none")
+        return [f"Pre-trained encoders: {named}."] if named else []
 
     def provenance(self, target: str) -> Provenance:
         def split(run: Run) -> str:
