@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -168,6 +169,17 @@ def test_another_language_or_an_empty_post_gets_the_share_of_rumors(posts, paths
     assert scores.unlike_training.tolist() == [True] * len(FOREIGN) + [False] * 50
     np.testing.assert_allclose(scores.probabilities[: len(FOREIGN)], train.labels.mean())
     assert detector.evaluate(Corpus.from_texts(FOREIGN, [0, 1] * 3))["unlike_training"] == 6
+
+
+def test_no_break_spaces_and_loose_accents_leave_a_score_as_it_is(posts, with_encoder):
+    texts = [text.replace("e", "é") for text in posts.post_texts()]
+    for detector, plain in (
+        (Detector().fit(Corpus.from_texts(texts, posts.labels)), texts[:20]),
+        (with_encoder, ["the road is shut now é"]),
+    ):
+        odd = [unicodedata.normalize("NFD", text).replace(" ", "\xa0") for text in plain]
+        assert not detector.scores(odd).unlike_training.any()
+        np.testing.assert_allclose(detector.predict(odd), detector.predict(plain), atol=1e-6)
 
 
 def test_a_papers_network_counts_such_posts_too(trained, tmp_path):

@@ -1,9 +1,11 @@
 """Views of an event as a bag of n-grams: which posts, which units, how long."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rumor_keras.corpus import Corpus, Texts
@@ -22,6 +24,7 @@ class Channel:
     """N-grams of `smallest` to `largest` units.
 
     In `shapes`, "Day 12!" reads "Aa 0!". `word pairs` are any two cleaned words near each other.
+    With `normalize`, the texts are first brought to Unicode's form NFKC.
     """
 
     posts: Literal["source", "replies", "all"]
@@ -31,9 +34,11 @@ class Channel:
     min_documents: int = 1
     size: int | None = 500_000
     idf_power: float = 1.0
+    normalize: bool = False
 
     def text_counts(self, texts: Texts, language: str, lemmas: Lemmas = None) -> Counts:
         """One row for each distinct text."""
+        texts = normalized(texts) if self.normalize else texts
         if lemmas is not None and self.unit in ("cleaned words", "word pairs"):
             return Counts.of(
                 _units(texts, self.unit, language, lemmas), self.smallest, self.largest
@@ -54,6 +59,17 @@ class Channel:
         counts = self.counts(corpus, language)
         tfidf = Tfidf.fit(counts, self.min_documents, self.size, self.idf_power)
         return tfidf.emphasising(tfidf.counts(counts), corpus.labels) if emphasis else tfidf
+
+
+def normalized(texts: Texts) -> Texts:
+    """The same texts in NFKC, where a no-break space is a space and an accent joins its letter."""
+    if "NFKC" not in texts.derived:
+        plain = [unicodedata.normalize("NFKC", text) for text in texts.strings.to_pylist()]
+        strings = pa.array(plain, pa.large_string())
+        changed = not strings.equals(texts.strings)
+        texts.derived["NFKC"] = Texts(strings, texts.cache_folder) if changed else None
+    other = texts.derived["NFKC"]
+    return texts if other is None else other
 
 
 def _units(texts: Texts, unit: Unit, language: str, lemmas: Lemmas = None) -> Ragged:

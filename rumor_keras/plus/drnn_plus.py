@@ -18,7 +18,9 @@ class DRNNPlus(PlusLearner[DRNNPlusConfig]):
     network_name = "drnn_plus"
 
     def channels(self) -> Mapping[Channel, float]:
-        replies = Channel("replies", "words", min_documents=2, idf_power=0.5)
+        # Chinese replies run to millions, and as they are, they share other models' tokens.
+        normalize = self.language != "zh"
+        replies = Channel("replies", "words", min_documents=2, idf_power=0.5, normalize=normalize)
         return {**super().channels(), replies: 1.3}
 
     def views(self, corpus: Corpus) -> Mapping[Corpus, float]:

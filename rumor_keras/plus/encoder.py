@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -117,7 +118,9 @@ class Encoder:
         """Each text's token ids, in windows that have the start and end tokens."""
         positions = self._architecture.max_position_embeddings - self._first_position
         size = min(WINDOW, positions) - 2
-        tidy = [" ".join(URL.sub("http", text[:_MAX_CHARACTERS]).split()) for text in texts]
+        # Not NFKC: an encoder may have learned Chinese punctuation as it is written.
+        composed = (unicodedata.normalize("NFC", text[:_MAX_CHARACTERS]) for text in texts)
+        tidy = [" ".join(URL.sub("http", text).split()) for text in composed]
         tokenizer, start, end = self._tokenizer
         posts = [
             encoding.ids[: size * MAX_WINDOWS]

@@ -70,7 +70,7 @@ class PlusLearner(Learner[Config]):
             channels[pairs] = 0.5 * self.config.word_pairs
         if self.config.shapes:
             channels[Channel("source", "shapes", 1, 5, min_documents=2)] = 0.5
-        return channels
+        return {replace(channel, normalize=True): length for channel, length in channels.items()}
 
     def views(self, corpus: Corpus) -> Mapping[Corpus, float]:
         """The forms of the training events that the n-gram path learns from, and their weights."""

@@ -4,14 +4,14 @@ It also says how familiar a post is: the share of its word pairs that are known 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.pipeline.channels import Channel
+from rumor_keras.pipeline.channels import Channel, normalized
 from rumor_keras.plus.blend import shares
 from rumor_keras.text.rules import Lemmas
 from rumor_keras.text.tfidf import Tfidf
@@ -139,7 +139,8 @@ class LinearTrainer:
         else:
             features, heads, _ = self._fit(np.arange(len(self._corpus)))
             channels, tfidfs, weights = dict(self._channels), list(features.tfidfs), heads @ mix
-        lemmas = lemmas_of(self._corpus.sources)
+        sources = self._corpus.sources
+        lemmas = lemmas_of(replace(sources, texts=normalized(sources.texts)))
         return LinearFeatures(channels, self._language, tfidfs, familiar, lemmas), weights
 
     def _fit(self, events: np.ndarray) -> tuple[LinearFeatures, np.ndarray, list[np.ndarray]]:

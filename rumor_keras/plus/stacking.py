@@ -14,7 +14,7 @@ from rumor_keras.plus.linear_path import LinearTrainer
 from rumor_keras.utils.console import progress
 
 NGRAMS, ENCODER = "n-grams", "encoder"
-_STORY_WORDS = Channel("source", "cleaned words")
+_STORY_WORDS = Channel("source", "cleaned words", normalize=True)
 
 
 def cross_fit(
