@@ -143,7 +143,9 @@ def test_a_bad_folder_is_named(tmp_path, file, content, message):
         Encoder(find_checkpoint(str(tmp_path))).encode(["a post"])
 
 
-@pytest.mark.parametrize("name", ["", "./absent", "/absent/folder", "two words"])
+@pytest.mark.parametrize(
+    "name", ["", "./absent", "/absent/folder", "two words", "~nobody-here/x", "a--b"]
+)
 def test_a_bad_name_is_named(name):
     with pytest.raises(InputError, match="no such folder"):
         find_checkpoint(name)

@@ -7,9 +7,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import TINY_DRNN, python
+from tiny_encoder import write_encoder
 
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
@@ -73,6 +75,32 @@ def test_with_no_data_every_target_falls_back_to_the_sample_and_says_so(target, 
     for suffix in ("png", "pdf"):
         assert (tmp_path / f"sample/{target}.{suffix}").exists() == target.startswith("figure")
     assert json.loads((tmp_path / f"sample/{target}.json").read_bytes())["claims"] == {}
+
+
+def test_generalization_runs_what_is_there_and_names_what_is_not(english, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUMOR_KERAS_DATA", str(tmp_path / "data"))
+    folder = tmp_path / "data/others/hindi"
+    folder.mkdir(parents=True)
+    labels = np.array(["hate", "fake,hate"])[english.labels]
+    posts = pd.DataFrame({"Post": english.sources.post_texts(), "Labels Set": labels})
+    posts[:200].to_csv(folder / "train.csv", index=False)
+    posts[200:].to_csv(folder / "valid.csv", index=False)
+
+    def result():
+        asked = reproduce("generalization", tmp_path)
+        stem = tmp_path / "several/generalization"
+        return asked, read_csv(stem.with_suffix(".csv")), stem.with_suffix(".md").read_text("utf-8")
+
+    asked, (row,), page = result()
+    assert (row["setting"], row["ours"]) == ("hindi, published split", "not run")
+    assert {run.encoder for run in asked} == {"none", None} and str(tmp_path) not in page
+    assert "Not run: liar" in page and "Not run: ours on hindi, as the encoder" in page
+
+    encoder = str(write_encoder(tmp_path / "tiny"))
+    monkeypatch.setattr("rumor_keras.plus.encoder_choice.default_encoder", lambda _: encoder)
+    asked, (row, mean), page = result()
+    assert row["encoder"] == "tiny" and encoder in {run.encoder for run in asked}
+    assert mean["ours"] == row["ours"] and float(row["ours"]) > 0.6 and str(tmp_path) not in page
 
 
 def test_make_knows_every_target():

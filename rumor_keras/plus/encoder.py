@@ -112,6 +112,8 @@ class Encoder:
                 for row, post in zip(rows, posts, strict=True):
                     total = sum(map(len, post))
                     vectors[row] = sum(means[window] * (len(window) / total) for window in post)
+        if not np.isfinite(vectors).all():
+            raise InputError(f"{self.checkpoint.folder}: gives no numbers; choose another encoder")
         return vectors
 
     def _windows(self, texts: list[str]) -> list[list[Window]]:

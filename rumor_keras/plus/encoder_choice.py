@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -84,6 +85,11 @@ class NamedEncoder:
     checksum: str
 
     def open(self) -> Encoder:
+        if Path(self.name).is_absolute() and not Path(self.name).is_dir():
+            raise InputError(
+                f"{self.name}: no such folder, but this model's encoder was there; put it back, "
+                "or write its new place under encoder in the model's detector.json"
+            )
         encoder = open_encoder(find_checkpoint(self.name))
         if encoder.checkpoint.checksum != self.checksum:
             raise InputError(

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,6 @@ from rumor_keras.utils.folders import offline
 from rumor_keras.utils.storage import digest
 
 FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\w[\w.-]*)?", re.ASCII)
 _CONNECT_SECONDS = 5
 
 
@@ -67,22 +65,21 @@ def find_checkpoint(name: str) -> Checkpoint:
     Example:
         find_checkpoint("FacebookAI/roberta-base").checksum
     """
-    folder = Path(name).expanduser()
+    folder = Path(os.path.expanduser(name))  # unlike `Path`'s own, it takes an unknown user
     if name and folder.is_dir():
         if missing := [file for file in FILES if not (folder / file).is_file()]:
             raise InputError(f"{folder}: has no {missing[0]}; an encoder needs {', '.join(FILES)}")
         return Checkpoint(str(folder.resolve()), folder)
-    if not _HUB_NAME.fullmatch(name):
-        raise InputError(
-            f"encoder {name!r}: no such folder; give a folder, a Hugging Face name, auto or none"
-        )
+    from huggingface_hub.utils import HFValidationError, validate_repo_id
+
     repository, _, revision = name.partition("@")
     try:
-        snapshot = _cached(repository, revision) or _download(repository, revision)
-    except ValueError as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"encoder {name!r}: is neither a folder nor a Hugging Face name") from None
+        validate_repo_id(repository)
+    except HFValidationError:
+        raise InputError(
+            f"encoder {name!r}: no such folder; give a folder, a Hugging Face name, auto or none"
+        ) from None
+    snapshot = _cached(repository, revision) or _download(repository, revision)
     return Checkpoint(f"{repository}@{snapshot.name}", snapshot)
 
 
