@@ -112,6 +112,19 @@ def test_a_version_1_folder_keeps_its_scores_whatever_the_defaults_become(
         np.testing.assert_allclose(detector.predict(events), expected["last_events"], atol=1e-5)
 
 
+@pytest.mark.parametrize("rebuilt", [False, True])
+@pytest.mark.parametrize("name", ["drnn-plus", "rdnn-plus"])
+def test_a_version_1_model_of_ours_keeps_its_network_and_inputs(
+    name, rebuilt, version_1, monkeypatch
+):
+    if rebuilt:  # as when a later Keras cannot read the file's layers
+        monkeypatch.setattr("rumor_keras.detector.network_file.read_network", lambda _: None)
+    detector = Detector.load(version_1[0] / name)
+    posts, scores = zip(*version_1[1][name]["posts"].items(), strict=True)
+    np.testing.assert_allclose(detector.network(detector.inputs(posts))[:, 0], scores, atol=1e-5)
+    np.testing.assert_allclose(detector.predict(posts), scores, atol=1e-5)
+
+
 @pytest.mark.parametrize("name", ["dlstm", "rdnn", "rdnn-plus"])
 def test_a_new_folder_keeps_its_scores_under_other_defaults_layers_and_lemmas(
     name, trained, english, tmp_path, monkeypatch

@@ -65,7 +65,7 @@ def find_checkpoint(name: str) -> Checkpoint:
     Example:
         find_checkpoint("FacebookAI/roberta-base").checksum
     """
-    folder = Path(os.path.expanduser(name))  # unlike `Path`'s own, it takes an unknown user
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own fails on an unknown user)
     if name and folder.is_dir():
         if missing := [file for file in FILES if not (folder / file).is_file()]:
             raise InputError(f"{folder}: has no {missing[0]}; an encoder needs {', '.join(FILES)}")
