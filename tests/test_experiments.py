@@ -23,6 +23,7 @@ from rumor_keras.reproduction.experiment import Options, find_experiment, script
 from rumor_keras.runs.compute import compute
 
 ROOT = Path(__file__).parent.parent
+README = (ROOT / "README.md").read_text("utf-8")
 WARNING = "synthetic sample, not a reproduction"
 
 
@@ -101,6 +102,14 @@ def test_generalization_runs_what_is_there_and_names_what_is_not(english, tmp_pa
     asked, (row, mean), page = result()
     assert row["encoder"] == "tiny" and encoder in {run.encoder for run in asked}
     assert mean["ours"] == row["ours"] and float(row["ours"]) > 0.6 and str(tmp_path) not in page
+
+
+def test_the_readme_quotes_the_generalization_results():
+    rows = read_csv(ROOT / "docs/results/several/generalization.csv")
+    (mean,) = (row for row in rows if row["setting"] == "Mean of 14 settings")
+    quoted = re.search(r"of (\S+), or (\S+) without the encoder, against (\S+) ", README)
+    for figure, column in zip(quoted.groups(), ("ours", "n_grams_alone", "svm"), strict=True):
+        assert float(figure) == pytest.approx(float(mean[column]), abs=6e-4)
 
 
 def test_make_knows_every_target():
