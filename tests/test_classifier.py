@@ -70,9 +70,7 @@ def test_threads_are_lists_of_texts(chinese):
     assert whole > alone > 0.6
 
 
-@pytest.mark.parametrize(
-    ("model", "settings"), [("svm", None)]
-)
+@pytest.mark.parametrize(("model", "settings"), [("svm", None)])
 def test_a_fitted_classifier_is_pickled_and_a_clone_starts_afresh(model, settings, posts):
     classifier = RumorClassifier(model, settings=settings, epochs=1)
     before = classifier.get_params()

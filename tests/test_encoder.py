@@ -17,8 +17,13 @@ from tiny_encoder import write_encoder
 
 from rumor_keras import InputError
 from rumor_keras.plus.encoder import Encoder, open_encoder
-from rumor_keras.plus.encoder_choice import CHINESE, ENGLISH, MULTILINGUAL
-from rumor_keras.plus.encoder_files import EncoderUnavailableError, find_checkpoint
+from rumor_keras.plus.encoder_files import (
+    CHINESE,
+    ENGLISH,
+    MULTILINGUAL,
+    EncoderUnavailableError,
+    find_checkpoint,
+)
 
 # The first four numbers of the mean of `hidden_states[6]`, from Transformers 5.27 on PyTorch 2.13.
 TINY_TEXTS = ["Bridge shut, 2 hurt", "no"]

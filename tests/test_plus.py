@@ -22,7 +22,8 @@ from rumor_keras.evaluation.metrics import calibration_error
 from rumor_keras.plus import encoder_choice
 from rumor_keras.plus.blend import HeldOut, fit_blend
 from rumor_keras.plus.encoder import Encoder
-from rumor_keras.plus.encoder_choice import CHINESE, ENGLISH, MULTILINGUAL, default_encoder
+from rumor_keras.plus.encoder_choice import default_encoder
+from rumor_keras.plus.encoder_files import CHINESE, ENGLISH, MULTILINGUAL
 from rumor_keras.plus.encoder_path import EncoderTrainer
 from rumor_keras.plus.folds import random_folds, story_folds
 from rumor_keras.plus.languages import Languages
@@ -204,8 +205,9 @@ def test_every_language_of_a_mixed_corpus_is_known(posts, chinese):
 def test_labels_that_are_noise_give_the_share_of_rumors(posts, seed, copies):
     labels = np.random.default_rng(seed).random(200) < 0.4
     train = Corpus.from_texts(posts.post_texts()[:200] * copies, np.tile(labels, copies))
-    scores = Detector(seed=seed).fit(train).predict(posts.take(np.arange(200, 600)))
-    assert np.abs(scores - labels.mean()).max() < 0.15
+    detector = Detector(seed=seed).fit(train)
+    assert detector.fitted.learner.paths == []
+    np.testing.assert_allclose(detector.predict(posts), labels.mean(), atol=1e-6)
 
 
 def test_out_of_fold_probabilities_are_like_those_of_new_posts():

@@ -10,6 +10,9 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.plus.encoder import Encoder, open_encoder
 from rumor_keras.plus.encoder_files import (
+    CHINESE,
+    ENGLISH,
+    MULTILINGUAL,
     EncoderUnavailableError,
     find_checkpoint,
     is_cached,
@@ -19,13 +22,6 @@ from rumor_keras.plus.languages import main_scripts
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.folders import offline
 
-# Each with its revision, so that a change on the hub changes no result.
-ENGLISH = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52"
-CHINESE = "google-bert/bert-base-chinese@8f23c25b06e129b6c986331a13d8d025a92cf0ea"
-MULTILINGUAL = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-)
 _POSTS_LOOKED_AT = 2000
 # About 95% of English posts hold one of these, and "the" and "and" are 4 to 7% of their words.
 _ENGLISH_WORD = re.compile(

@@ -13,6 +13,15 @@ from rumor_keras.utils.folders import offline
 from rumor_keras.utils.storage import digest
 
 FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
+ENGLISH = "intfloat/e5-small-v2"
+CHINESE = "google-bert/bert-base-chinese"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Unless a name gives another, so that a change on the hub changes no result.
+_REVISIONS = {
+    ENGLISH: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    CHINESE: "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 _CONNECT_SECONDS = 5
 
 
@@ -72,7 +81,7 @@ def find_checkpoint(name: str) -> Checkpoint:
         return Checkpoint(str(folder.resolve()), folder)
     from huggingface_hub.utils import HFValidationError, validate_repo_id
 
-    repository, _, revision = name.partition("@")
+    repository, revision = _parts(name)
     try:
         validate_repo_id(repository)
     except HFValidationError:
@@ -85,18 +94,22 @@ def find_checkpoint(name: str) -> Checkpoint:
 
 def is_cached(name: str) -> bool:
     """Whether the encoder of this hub name is on this machine."""
+    return _cached(*_parts(name)) is not None
+
+
+def _parts(name: str) -> tuple[str, str | None]:
     repository, _, revision = name.partition("@")
-    return _cached(repository, revision) is not None
+    return repository, revision or _REVISIONS.get(repository)
 
 
-def _cached(repository: str, revision: str) -> Path | None:
+def _cached(repository: str, revision: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    found = [try_to_load_from_cache(repository, file, revision=revision or None) for file in FILES]
+    found = [try_to_load_from_cache(repository, file, revision=revision) for file in FILES]
     return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
 
 
-def _download(repository: str, revision: str) -> Path:
+def _download(repository: str, revision: str | None) -> Path:
     if offline():
         raise EncoderUnavailableError(repository, "RUMOR_KERAS_OFFLINE forbids downloads")
     import huggingface_hub as hub
@@ -104,13 +117,13 @@ def _download(repository: str, revision: str) -> Path:
 
     try:
         # Asked first, as the download itself would retry for minutes where there is no network.
-        urls = [hub.hf_hub_url(repository, file, revision=revision or None) for file in FILES]
+        urls = [hub.hf_hub_url(repository, file, revision=revision) for file in FILES]
         size = sum(hub.get_hf_file_metadata(u, timeout=_CONNECT_SECONDS).size or 0 for u in urls)
         notice(
             f"Downloading the encoder {repository} ({size / 1e6:,.0f} MB), once. "
             "The setting encoder=none does without it."
         )
-        paths = [hub.hf_hub_download(repository, file, revision=revision or None) for file in FILES]
+        paths = [hub.hf_hub_download(repository, file, revision=revision) for file in FILES]
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
         raise EncoderUnavailableError(repository, "the hub has no such public model") from None
     except errors.RemoteEntryNotFoundError:

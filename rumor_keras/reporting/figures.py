@@ -131,7 +131,9 @@ def fonts_for(text: str) -> list[str]:
 
 
 def _lacking(family: str, characters: set[str]) -> set[str]:
-    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties(family=[family]))
+    )
     return {mark for mark in characters if not font.get_char_index(ord(mark))}
 
 
