@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rumor_keras.models.rdnn import build_rdnn as build_rdnn
     from rumor_keras.pipeline.threads import DRNNPreprocessor as DRNNPreprocessor
     from rumor_keras.pipeline.tweets import RDNNPreprocessor as RDNNPreprocessor
+    from rumor_keras.reporting.model_report import write_model_report as write_model_report
     from rumor_keras.reporting.plots import plot_attention as plot_attention
     from rumor_keras.reporting.plots import plot_confusion_matrix as plot_confusion_matrix
     from rumor_keras.reporting.plots import plot_history as plot_history
@@ -54,6 +55,7 @@ MODULE_OF = {
     "plot_reliability": "reporting.plots",
     "plot_roc": "reporting.plots",
     "split": "evaluation.splits",
+    "write_model_report": "reporting.model_report",
 }
 __all__ = list(MODULE_OF)
 

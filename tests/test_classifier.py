@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import TINY_TWEETS
 from sklearn.base import clone, is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -70,7 +71,9 @@ def test_threads_are_lists_of_texts(chinese):
     assert whole > alone > 0.6
 
 
-@pytest.mark.parametrize(("model", "settings"), [("svm", None)])
+@pytest.mark.parametrize(
+    ("model", "settings"), [("svm", None), ("auto", None), ("rdnn", TINY_TWEETS)]
+)
 def test_a_fitted_classifier_is_pickled_and_a_clone_starts_afresh(model, settings, posts):
     classifier = RumorClassifier(model, settings=settings, epochs=1)
     before = classifier.get_params()

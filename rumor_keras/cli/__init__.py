@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from rumor_keras import __version__
-from rumor_keras.cli import data, experiments, models
+from rumor_keras.cli import data, experiments, models, scoring
 from rumor_keras.errors import InputError
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ app = typer.Typer(
 )
 for command in (
     *(experiments.reproduce, experiments.report),
-    *(models.train, models.evaluate, models.predict, models.explain, models.export),
+    *(models.train, scoring.evaluate, scoring.predict, scoring.explain, models.export),
     *(data.audit, data.agreement),
 ):
     app.command()(command)

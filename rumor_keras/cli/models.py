@@ -1,10 +1,8 @@
-"""`train`, `evaluate`, `predict`, `explain` and `export`."""
+"""`train` and `export`: the commands that write a model."""
 
 import json
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,25 +12,10 @@ from rumor_keras.cli.common import (
     ModelFolder,
     print_json,
     reads_tables,
-    require_other_file,
 )
 from rumor_keras.detector.registry import MODELS, SAVABLE
 from rumor_keras.errors import InputError
 from rumor_keras.tables.options import TableOptions
-
-if TYPE_CHECKING:
-    from rumor_keras.corpus import Corpus
-    from rumor_keras.detector.api import Detector
-
-Posts = Annotated[
-    str | None, typer.Argument(metavar="[FILE]", help="A table or corpus, or - for standard input.")
-]
-Texts = Annotated[
-    list[str] | None, typer.Option("--text", help="A post; may be given several times.")
-]
-Hours = Annotated[
-    float | None, typer.Option(min=0, help="Use only replies from the first H hours.")
-]
 
 
 @reads_tables
@@ -58,20 +41,29 @@ def train(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model in MODEL_DIR.")
     ] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write a page of held-out predictions and curves."),
+    ] = None,
     as_json: AsJson = False,
     *,
     table: TableOptions,
 ) -> None:
     """Train a detector, score it on held-out events, and save it."""
     from rumor_keras.datasets.loading import load_corpus
+    from rumor_keras.datasets.summary import data_name
     from rumor_keras.detector.api import Detector, require_savable
     from rumor_keras.detector.folder import require_free
     from rumor_keras.detector.holdout import train_and_score
     from rumor_keras.plus.encoder_choice import no_default_can_be_had
+    from rumor_keras.reporting.report_files import require_report_folder
     from rumor_keras.reporting.scores import print_training
+    from rumor_keras.utils.console import notice
 
     require_savable(model)
     require_free(out, overwrite)
+    if report:
+        require_report_folder(report, data)
     arguments: dict[str, Any] = dict(map(_setting, settings or [])) | {
         "seed": seed,
         "epochs": epochs,
@@ -91,96 +83,15 @@ def train(
         chosen = {"encoder": first.fitted.learner.config.encoder} if ours else {}
         return Detector(model, **arguments | chosen)
 
-    detector, scores = train_and_score(new_detector, load_corpus(data, table), split, seed)
-    detector.save(out, overwrite)
-    (print_json if as_json else print_training)(_named(scores) | {"model_dir": str(out)})
-
-
-@reads_tables
-def evaluate(
-    model_dir: ModelFolder,
-    data: Data,
-    hours: Hours = None,
-    as_json: AsJson = False,
-    *,
-    table: TableOptions,
-) -> None:
-    """Score a saved model on labelled events."""
-    from rumor_keras.datasets.loading import load_corpus
-    from rumor_keras.detector.api import Detector
-    from rumor_keras.reporting.scores import print_evaluation
-
     corpus = load_corpus(data, table)
-    detector = Detector.load(model_dir)
-    scores = {"data": corpus.name, "model": detector.model, **detector.evaluate(corpus, hours)}
-    if as_json:
-        print_json(_named(scores))
-    else:
-        print_evaluation(_named(scores), _rumor_share(detector))
+    detector, scores, held_out = train_and_score(new_detector, corpus, split, seed, bool(report))
+    detector.save(out, overwrite)
+    scores |= {"data": data_name(corpus.name)}
+    (print_json if as_json else print_training)(scores | {"model_dir": str(out)})
+    if report:
+        from rumor_keras.reporting.model_report import write_predictions
 
-
-@reads_tables
-def predict(
-    model_dir: ModelFolder,
-    file: Posts = None,
-    texts: Texts = None,
-    hours: Hours = None,
-    *,
-    table: TableOptions,
-) -> None:
-    """Print event_id,probability,label as CSV: one row an event, in input order."""
-    from rumor_keras.detector.api import Detector
-    from rumor_keras.reporting.escaping import csv_text
-    from rumor_keras.reporting.scores import label_name, unlike_sentence
-    from rumor_keras.utils.console import notice
-
-    chunks = _events(file, texts, table)
-    detector = Detector.load(model_dir)
-    rows: list[Any] = [("event_id", "probability", "label")]
-    unlike = events = 0
-    for corpus in chunks:
-        scores = detector.scores(corpus, hours)
-        scored = zip(corpus.ids, scores.probabilities, strict=True)
-        rows += [(event, f"{p:.6f}", label_name(p)) for event, p in scored]
-        sys.stdout.write(csv_text(rows))
-        rows = []
-        unlike, events = unlike + int(scores.unlike_training.sum()), events + len(corpus)
-    if unlike:
-        notice(unlike_sentence(unlike, events, _rumor_share(detector)))
-
-
-@reads_tables
-def explain(
-    model_dir: ModelFolder,
-    file: Posts = None,
-    texts: Texts = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page.")] = None,
-    events: Annotated[
-        list[str] | None, typer.Option("--event", help="Explain only this event; may be repeated.")
-    ] = None,
-    *,
-    table: TableOptions,
-) -> None:
-    """Show the words and replies that moved each score."""
-    from rumor_keras.detector.api import Detector
-    from rumor_keras.reporting.explanations import print_explanations, write_explanations
-    from rumor_keras.utils.console import notice
-
-    require_other_file(html, file)
-    chunks = _events(file, texts, table)
-    detector = Detector.load(model_dir)
-    explanations = []
-    for corpus in chunks:
-        wanted = [place for place, event in enumerate(corpus.ids) if not events or event in events]
-        explanations += detector.explain(corpus.take(wanted))
-    if absent := set(events or []) - {item.event_id for item in explanations}:
-        raise InputError(
-            f"{file}: has no event {min(absent)!r}; give an event_id that predict prints"
-        )
-    print_explanations(explanations)
-    if html:
-        write_explanations(html, explanations, detector.model)
-        notice(f"Wrote {html}")
+        notice(f"Wrote {write_predictions(report, held_out, scores)}")
 
 
 def export(
@@ -191,22 +102,6 @@ def export(
 
     Detector.load(model_dir).export(out)
     print(out)
-
-
-def _rumor_share(detector: "Detector") -> float | None:
-    """What the model gives a post that it cannot judge, if it is one of ours."""
-    return getattr(detector.fitted.learner, "rumor_share", None)
-
-
-def _events(file: str | None, texts: list[str] | None, table: TableOptions) -> "Iterator[Corpus]":
-    from rumor_keras.datasets.loading import is_table_file, load_corpus, load_posts
-    from rumor_keras.datasets.own_tables import read_in_chunks
-
-    if (file is None) == (not texts):
-        raise InputError("give either a FILE, - for standard input, or --text")
-    if file is None:
-        return iter([load_posts(texts)])
-    return read_in_chunks(file, table) if is_table_file(file) else iter([load_corpus(file)])
 
 
 def _setting(assignment: str) -> tuple[str, Any]:
@@ -220,9 +115,3 @@ def _setting(assignment: str) -> tuple[str, Any]:
         return name, json.loads(value)
     except ValueError:
         return name, value
-
-
-def _named(scores: dict[str, Any]) -> dict[str, Any]:
-    from rumor_keras.datasets.summary import data_name
-
-    return scores | {"data": data_name(scores["data"])}

@@ -1,6 +1,7 @@
 """Text in, probability out."""
 
 import os
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +13,18 @@ from scipy.special import expit
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.loading import load_corpus, load_posts
 from rumor_keras.detector import folder as model_folder
+from rumor_keras.detector.attention import Attention, attention_layers, attention_weights
 from rumor_keras.detector.registry import SAVABLE, model_info
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.evaluation.duplicates import near_duplicate_groups, story_groups
-from rumor_keras.evaluation.metrics import summarize
+from rumor_keras.evaluation.duplicates import (
+    has_near_copy,
+    near_duplicate_groups,
+    sketch,
+    story_groups,
+)
+from rumor_keras.evaluation.metrics import THRESHOLD, summarize
 from rumor_keras.evaluation.splits import require_both_classes, validation_mask
+from rumor_keras.evaluation.thresholds import Threshold, find_threshold
 from rumor_keras.pipeline.filters import until
 from rumor_keras.plus.languages import Languages, openings
 from rumor_keras.plus.learner import PlusLearner
@@ -138,11 +146,21 @@ class Detector:
         learner.fit(TrainingData(corpus, held_out), replace(schedule, callbacks=list(callbacks)))
         build = model_folder.OwnBuild.of(self.build) if self.build else None
         hashes = _source_hashes(corpus)
-        languages = None
+        languages = validation = None
         if model_info(name).kind == "printed":
             languages = Languages.fit(openings(corpus if learner.reads_replies else corpus.sources))
+            unseen = corpus.take(np.flatnonzero(held_out))
+            validation = unseen.labels, expit(learner.log_odds(unseen))
         self._fitted = model_folder.Fitted(
-            name, learner, corpus.name, hashes, schedule, build, languages
+            name,
+            learner,
+            corpus.name,
+            hashes,
+            schedule,
+            build,
+            languages,
+            sketch(corpus),
+            validation,
         )
         return self
 
@@ -195,14 +213,18 @@ class Detector:
         unlike = languages.unlike(corpus) if languages else np.zeros(len(corpus), bool)
         return learner.log_odds(corpus), unlike
 
-    def evaluate(self, data: Any, hours: float | None = None) -> dict[str, Any]:
-        """Accuracy and other scores. `seen_in_training` counts source posts that it trained on.
+    def evaluate(
+        self, data: Any, hours: float | None = None, threshold: float = THRESHOLD
+    ) -> dict[str, Any]:
+        """Accuracy and other scores.
 
-        `unlike_training` counts the events that `scores` marks so.
+        `seen_in_training` counts the events that the method of that name marks, and
+        `unlike_training` those that `scores` marks.
 
         Args:
             data: Labelled events: a `Corpus`, a corpus name, a path or a DataFrame.
             hours: Count only the replies from this long after each source post.
+            threshold: An event is called a rumor if its probability is above this.
 
         >>> Detector("majority").fit("sample").evaluate("sample")["seen_in_training"]
         240
@@ -210,12 +232,65 @@ class Detector:
         corpus = load_corpus(data)
         if not len(corpus) or (corpus.labels < 0).any():
             raise InputError(f"{corpus.name}: evaluation needs events that all have labels")
-        seen = np.isin(_source_hashes(corpus), self.fitted.source_hashes)
+        seen = self.seen_in_training(corpus)
         scores = self.scores(corpus, hours)
-        return summarize(corpus.labels, scores.probabilities) | {
+        return summarize(corpus.labels, scores.probabilities, threshold) | {
             "seen_in_training": int(seen.sum()),
             "unlike_training": int(scores.unlike_training.sum()),
         }
+
+    def seen_in_training(self, posts: Any, near_copies: bool = True) -> np.ndarray:
+        """For each event of `posts`, whether the detector trained on its source post.
+
+        With `near_copies`, a post also counts if it differs only a little, or only in case, links,
+        mentions and punctuation. A model of format version 1 knows exact copies only.
+
+        >>> detector = Detector("svm").fit(["Hoax!", "A hoax", "Open today", "Open"], [1, 1, 0, 0])
+        >>> detector.seen_in_training(["OPEN today https://example.org", "Closed"]).tolist()
+        [True, False]
+        """
+        corpus, known = load_posts(posts), self.fitted.sketches
+        seen = np.isin(_source_hashes(corpus), self.fitted.source_hashes)
+        if near_copies and known is not None and len(corpus):
+            seen |= has_near_copy(sketch(corpus), known)
+        return seen
+
+    def find_threshold(
+        self, *, precision: float | None = None, recall: float | None = None
+    ) -> Threshold:
+        """The threshold for a `precision` or a `recall`, as the function `find_threshold` gives it.
+
+        It uses scores that `fit` stored, each from a model that had not trained on that event: of
+        every training event for our own models, and of the validation part for a paper's network.
+
+        >>> detector = Detector(encoder="none").fit("sample-en")
+        >>> detector.find_threshold(recall=0.9).recall > 0.9
+        True
+        """
+        stored = getattr(self.fitted.learner, "out_of_fold", None) or self.fitted.validation
+        if stored is None:
+            raise InputError(
+                "this model holds no scores to find a threshold from, as it is a baseline or was "
+                "saved by release 0.1.0; train it again, or give a threshold yourself"
+            )
+        return find_threshold(*stored, precision=precision, recall=recall)
+
+    def attention(self, posts: Any) -> list[Attention]:
+        """For each of `posts`, the weight that each attention layer gives to each word.
+
+        >>> detector = Detector("rdnn", epochs=1, vectors="glove", embedding_dim=8).fit("sample-en")
+        >>> detector.attention("Schools are closed")[0].words
+        ['school', 'close']
+        """
+        if not self._has_attention:
+            raise InputError(f"{self.fitted.name} has no attention over words to show; train rdnn")
+        return attention_weights(self.fitted.learner.model, self.preprocessor, posts)  # type: ignore[attr-defined]
+
+    @property
+    def _has_attention(self) -> bool:
+        learner: Any = self.fitted.learner
+        on_words = model_info(self.fitted.name).builder and not learner.reads_replies
+        return bool(on_words and attention_layers(learner.model))
 
     def explain(self, posts: Any) -> "list[Explanation]":
         """For each event of `posts`, the words and replies that moved its score.
@@ -226,7 +301,12 @@ class Detector:
         """
         from rumor_keras.detector.explanation import explain
 
-        return explain(load_posts(posts), self.log_odds, self.fitted.learner.reads_replies)
+        corpus = load_posts(posts)
+        explanations = explain(corpus, self.log_odds, self.fitted.learner.reads_replies)
+        if not self._has_attention:
+            return explanations
+        pairs = zip(explanations, self.attention(corpus), strict=True)
+        return [replace(explanation, attention=attention) for explanation, attention in pairs]
 
     def inputs(self, posts: Any) -> dict[str, np.ndarray]:
         """`posts` as one batch for `network`, or for an exported SavedModel. See `export`."""
@@ -282,6 +362,23 @@ class Detector:
         [1]
         """
         model_folder.export(Path(folder), self.network)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A detector is pickled as its model folder, since traced graphs cannot be."""
+        if self._fitted is None or self._fitted.name not in SAVABLE:
+            return vars(self)
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(folder)
+            files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+        return vars(self) | {"_fitted": files}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(files := state["_fitted"], dict):
+            with tempfile.TemporaryDirectory() as folder:
+                for name, content in files.items():
+                    Path(folder, name).write_bytes(content)
+                self._fitted = model_folder.load(Path(folder), self.build)
 
     @property
     def fitted(self) -> model_folder.Fitted:

@@ -13,6 +13,7 @@ import regex
 from scipy.special import expit
 
 from rumor_keras.corpus import Corpus
+from rumor_keras.detector.attention import Attention
 from rumor_keras.text.rules import URL
 
 # Each candidate costs one scoring of the event, so their number is bounded.
@@ -48,6 +49,7 @@ class Explanation:
     words: list[Effect]
     replies: list[Effect]
     growth: list[Moment]
+    attention: Attention | None = None  # for a network that has some
 
 
 class _Thread(NamedTuple):

@@ -6,7 +6,6 @@ deep path, so that they can otherwise be saved and loaded without TensorFlow.
 """
 
 import hashlib
-import os
 import re
 import tempfile
 import zipfile
@@ -29,8 +28,9 @@ from rumor_keras.training.learner import History, Learner, Schedule
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import library_versions
 from rumor_keras.utils.own_code import function_digest, function_name
+from rumor_keras.utils.packing import pack, unpack
 from rumor_keras.utils.settings import as_json, values_of
-from rumor_keras.utils.storage import atomic, read_json, write_json
+from rumor_keras.utils.storage import atomic, read_json, require_writable_folder, write_json
 
 if TYPE_CHECKING:
     from rumor_keras.training.network import NetworkLearner
@@ -60,6 +60,9 @@ class Fitted(NamedTuple):
     schedule: Schedule
     build: OwnBuild | None = None
     languages: Languages | None = None  # for a paper's network; our models have their own
+    # Version 1 has neither. `sketches` find near-copies of the training events' source posts.
+    sketches: np.ndarray | None = None
+    validation: tuple[np.ndarray, np.ndarray] | None = None  # a network's labels and probabilities
 
 
 class _Manifest(msgspec.Struct):
@@ -84,12 +87,7 @@ class _NeedsBuildError(InputError):
 
 
 def require_free(folder: Path, overwrite: bool) -> None:
-    """Checked before training too, so that no work is lost to a bad destination."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"{existing}: is a file; give a folder for the model")
-    if not os.access(existing, os.W_OK):
-        raise InputError(f"{existing}: cannot be written to; choose another folder")
+    require_writable_folder(folder, "model")
     if (folder / MANIFEST).exists() and not overwrite:
         raise InputError(
             f"{folder}: already holds a model; choose another folder or pass --overwrite "
@@ -102,6 +100,10 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
     preprocessing = {"state": learner.state(), "source_hashes": fitted.source_hashes.tolist()}
     if fitted.languages:
         preprocessing["languages"] = fitted.languages.to_json()
+    if fitted.sketches is not None:
+        preprocessing["sketches"] = pack(fitted.sketches, ">u1")
+    if fitted.validation:
+        preprocessing["validation"] = [part.tolist() for part in fitted.validation]
     network = None
     if _has_network_file(learner):
         with tempfile.TemporaryDirectory() as scratch:
@@ -167,6 +169,12 @@ def _load(folder: Path, manifest: _Manifest, build: Callable[[Any], Any] | None)
     hashes = np.array(preprocessing["source_hashes"], np.uint64)
     schedule = Schedule(manifest.epochs, manifest.min_epochs)
     fitted = Fitted(manifest.model, learner, manifest.trained_on, hashes, schedule, manifest.build)
+    if "sketches" in preprocessing:
+        sketches = unpack(preprocessing["sketches"], ">u1").reshape(len(hashes), -1)
+        fitted = fitted._replace(sketches=sketches)
+    if "validation" in preprocessing:
+        labels, probabilities = map(np.array, preprocessing["validation"])
+        fitted = fitted._replace(validation=(labels, probabilities))
     if "languages" in preprocessing:
         return fitted._replace(languages=Languages.from_json(preprocessing["languages"]))
     return fitted

@@ -1,6 +1,7 @@
 """Trains a detector and scores it on events it never saw, beside two baselines."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
+from rumor_keras.detector.predictions import DEADLINES, Predictions, has_deadlines
 from rumor_keras.evaluation.audit import audit
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import Fold, make_folds
@@ -40,22 +42,30 @@ def fit_folds(
 
 
 def train_and_score(
-    new_detector: Callable[[], Detector], corpus: Corpus, split: str | None, seed: int
-) -> tuple[Detector, dict[str, Any]]:
-    """With no `split`, or one with several folds, the detector learns from every event."""
+    new_detector: Callable[[], Detector],
+    corpus: Corpus,
+    split: str | None,
+    seed: int,
+    by_deadline: bool = False,
+) -> tuple[Detector, dict[str, Any], Predictions]:
+    """The detector, its scores and the held-out predictions behind them.
+
+    With no `split`, or one with several folds, the detector learns from every event.
+    """
     folds = make_folds(corpus, split or DEFAULT_SPLIT, seed)
     # First, so that the held-out posts' encodings are in the cache when they are scored.
     on_all = new_detector().fit(corpus) if split is None or len(folds) > 1 else None
-    last, scores = _across_folds(new_detector, corpus, folds)
+    last, held_out = _across_folds(new_detector, corpus, folds, by_deadline)
+    scores = _scores(held_out)
     detector = on_all or last
     learner = detector.fitted.learner
     language = learner.language
     ours = _paths(learner) if isinstance(learner, PlusLearner) else {}
     baselines = {
-        name: _across_folds(partial(Detector, name, language=language), corpus, folds)[1]
+        name: _scores(_across_folds(partial(Detector, name, language=language), corpus, folds)[1])
         for name in BASELINES
     }
-    return detector, {
+    scores = {
         "data": corpus.name,
         "model": detector.fitted.name,
         "language": language,
@@ -73,6 +83,7 @@ def train_and_score(
         },
         "findings": audit(corpus).findings,
     }
+    return detector, scores, held_out
 
 
 def _paths(learner: PlusLearner) -> dict[str, Any]:
@@ -89,11 +100,26 @@ def _beats(scores: dict[str, Any], majority: dict[str, Any]) -> bool:
     return bool(scores["accuracy"] > majority["accuracy"] and by_chance < _SIGNIFICANCE)
 
 
+def _scores(predictions: Predictions) -> dict[str, Any]:
+    return summarize(predictions.corpus.labels, predictions.probabilities)
+
+
 def _across_folds(
-    new_detector: Callable[[], Detector], corpus: Corpus, folds: list[Fold]
-) -> tuple[Detector, dict[str, Any]]:
-    probabilities = []
-    for result in fit_folds(new_detector, corpus, folds):
-        probabilities.append(result.probabilities)
-    tested = np.concatenate([fold.test for fold in folds])
-    return result.detector, summarize(corpus.labels[tested], np.concatenate(probabilities))
+    new_detector: Callable[[], Detector],
+    corpus: Corpus,
+    folds: list[Fold],
+    by_deadline: bool = False,
+) -> tuple[Detector, Predictions]:
+    """The last fold's detector, and every fold's predictions, in the corpus's order."""
+    tested = np.sort(np.concatenate([fold.test for fold in folds]))
+    found: dict[float | None, np.ndarray] = defaultdict(lambda: np.zeros(len(corpus)))
+    for fold, (detector, probabilities, _) in zip(
+        folds, fit_folds(new_detector, corpus, folds), strict=True
+    ):
+        test = corpus.take(fold.test)
+        for hours in DEADLINES if by_deadline and has_deadlines(detector, corpus) else ():
+            found[hours][fold.test] = detector.predict(test.keep_replies(test.hours <= hours))
+        found[None][fold.test] = probabilities
+    columns = {hours: column[tested] for hours, column in found.items()}
+    deadlines = columns if len(columns) > 1 else {}
+    return detector, Predictions(corpus.take(tested), columns[None], detector.history, deadlines)

@@ -1,5 +1,7 @@
 """Finds near-duplicate source posts in linear time, by MinHash."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,8 @@ _SHINGLE = 4
 _HASHES = 96
 _HASHES_A_BAND = 4
 _NOISE = r"https?://[!-~]*|\brt\b|@[\pL\pN_]+|[^\pL\pN\pM]"
+# One fit asks for them several times.
+_KEPT: WeakKeyDictionary[Corpus, np.ndarray] = WeakKeyDictionary()
 
 
 def near_duplicate_groups(corpus: Corpus) -> np.ndarray:
@@ -22,7 +26,7 @@ def near_duplicate_groups(corpus: Corpus) -> np.ndarray:
     Near-copies share about 70% of their runs of four characters, leaving aside case, links,
     mentions and punctuation.
     """
-    signatures = _signatures(corpus.texts.strings.take(corpus.text_ids[corpus.source_posts]))
+    signatures = _source_signatures(corpus)
     events = np.arange(len(corpus))
     links = []
     for start in range(0, _HASHES, _HASHES_A_BAND):
@@ -36,6 +40,24 @@ def near_duplicate_groups(corpus: Corpus) -> np.ndarray:
     return _components(len(corpus), links)
 
 
+def sketch(corpus: Corpus) -> np.ndarray:
+    """96 bytes for each source post. Saved models hold these, so they must never change."""
+    return _source_signatures(corpus).astype(np.uint8)
+
+
+def has_near_copy(sketches: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each of `sketches`, whether one of the `known` ones is of a near-copy."""
+    found = np.zeros(len(sketches), bool)
+    # Four bytes make one band.
+    bands = (np.ascontiguousarray(rows).view(np.uint32).T for rows in (sketches, known))
+    for band, known_band in zip(*bands, strict=True):
+        keys, first = np.unique(known_band, return_index=True)
+        places = np.searchsorted(keys, band).clip(max=len(keys) - 1)
+        alike = np.flatnonzero((keys[places] == band) & ~found)
+        found[alike] = (sketches[alike] == known[first[places[alike]]]).mean(axis=1) >= SIMILARITY
+    return found
+
+
 def story_groups(corpus: Corpus, also: np.ndarray | None = None) -> np.ndarray:
     """A number for each event, shared by threads on one rumor and by equal values of `also`."""
     events = np.arange(len(corpus))
@@ -43,6 +65,12 @@ def story_groups(corpus: Corpus, also: np.ndarray | None = None) -> np.ndarray:
     if also is not None:
         links.append((events, _first_alike(also)))
     return _components(len(corpus), links)
+
+
+def _source_signatures(corpus: Corpus) -> np.ndarray:
+    if corpus not in _KEPT:
+        _KEPT[corpus] = _signatures(corpus.texts.strings.take(corpus.text_ids[corpus.source_posts]))
+    return _KEPT[corpus]
 
 
 def _signatures(strings: pa.Array) -> np.ndarray:

@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
+from rumor_keras.corpus import Corpus
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.evaluation.metrics import THRESHOLD
 from rumor_keras.plus.encoder_files import short_name
 from rumor_keras.reporting.escaping import for_terminal
 from rumor_keras.reporting.table import Table
@@ -11,8 +15,34 @@ from rumor_keras.reporting.table import Table
 _INTERVAL = "Brackets: 95% Wilson interval."
 
 
-def label_name(probability: float) -> str:
-    return "rumor" if probability > 0.5 else "non-rumor"
+def label_name(probability: float, threshold: float = THRESHOLD) -> str:
+    return "rumor" if probability > threshold else "non-rumor"
+
+
+def prediction_rows(
+    corpus: Corpus, probabilities: np.ndarray, threshold: float, keep_columns: bool
+) -> list[tuple[str, ...]]:
+    """`predict`'s header and rows. Posts that came from no table have their text as a column."""
+    columns: dict[str, Any] = {
+        "event_id": corpus.ids,
+        "probability": [f"{p:.6f}" for p in probabilities],
+        "label": [label_name(p, threshold) for p in probabilities],
+    }
+    if keep_columns:
+        for name, cells in (corpus.own_columns or {"text": corpus.sources.post_texts()}).items():
+            while name in columns:
+                name = f"input_{name}"
+            columns[name] = cells
+    return [tuple(columns), *zip(*columns.values(), strict=True)]
+
+
+def seen_note(scores: dict[str, Any]) -> str:
+    if not (seen := scores.get("seen_in_training")):
+        return ""
+    return (
+        f"{seen:,} of these {scores['events']:,} events have a source post that was in the "
+        "training data, or a near-copy of one, so the scores are too high."
+    )
 
 
 def unlike_sentence(unlike: int, events: int, rumor_share: float | None) -> str:
@@ -30,7 +60,7 @@ def print_training(scores: dict[str, Any]) -> None:
         print(for_terminal(_paths_sentence(scores)))
     table = Table(["Model", "Accuracy", "F1"])
     for model, its in {scores["model"]: scores, **scores["baselines"]}.items():
-        table.add(MODELS[model].title, _accuracy(its), its["f1"])
+        table.add(MODELS[model].title, accuracy_of(its), its["f1"])
     heading = f"{scores['data']}: {scores['events']:,} held-out events, {scores['split']} split"
     notes = [f"{_details(scores)} {_INTERVAL}"]
     if not scores["beats_majority"]:
@@ -63,18 +93,18 @@ def print_evaluation(scores: dict[str, Any], rumor_share: float | None = None) -
     table = Table(["Confusion matrix", "Predicted rumor", "Predicted non-rumor"])
     table.add("Rumor", counts["true_positive"], counts["false_negative"])
     table.add("Non-rumor", counts["false_positive"], counts["true_negative"])
-    notes = [f"Accuracy {_accuracy(scores)}, F1 {scores['f1']:.3f}. {_details(scores)} {_INTERVAL}"]
-    if seen := scores["seen_in_training"]:
-        notes.append(
-            f"{seen:,} of these {scores['events']:,} events have a source post that was in the "
-            "training data, so the scores are too high."
-        )
+    auc = "" if scores["auc"] is None else f", AUC {scores['auc']:.3f}"
+    notes = [
+        f"Accuracy {accuracy_of(scores)}, majority class {scores['majority_accuracy']:.3f}, F1 "
+        f"{scores['f1']:.3f}{auc}. {_details(scores)} {_INTERVAL}",
+        *filter(None, [seen_note(scores)]),
+    ]
     if unlike := scores["unlike_training"]:
         notes.append(unlike_sentence(unlike, scores["events"], rumor_share))
     table.print(f"{scores['model']} on {scores['data']}: {scores['events']:,} events", notes)
 
 
-def _accuracy(scores: dict[str, Any]) -> Estimate:
+def accuracy_of(scores: dict[str, Any]) -> Estimate:
     return Estimate(scores["accuracy"], *scores["accuracy_interval"])
 
 

@@ -22,7 +22,14 @@ LIBRARIES = ("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "gensim", 
 # The corpus enters the key by its content, and the model by its own line of the registry.
 _NOT_COMPUTING = (
     *("datasets", "tables", "evaluation.audit"),
-    *("detector.folder", "detector.explanation", "detector.registry"),
+    *(
+        "detector.folder",
+        "detector.explanation",
+        "detector.attention",
+        "detector.predictions",
+        "evaluation.thresholds",
+        "detector.registry",
+    ),
 )
 
 

@@ -11,6 +11,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from rumor_keras.errors import InputError
+
 Columns = dict[str, pa.Array]
 
 
@@ -26,6 +28,15 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def require_writable_folder(folder: Path, purpose: str) -> None:
+    """Checked before long work, so that none is lost to a bad destination."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"{existing}: is a file; give a folder for the {purpose}")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"{existing}: cannot be written to; choose another folder")
 
 
 def write_text(path: Path, text: str) -> None:

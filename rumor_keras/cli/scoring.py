@@ -1,0 +1,227 @@
+"""`evaluate`, `predict` and `explain`: the commands that score posts with a saved model."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rumor_keras.cli.common import (
+    AsJson,
+    Data,
+    ModelFolder,
+    print_json,
+    reads_tables,
+    require_other_file,
+)
+from rumor_keras.errors import InputError
+from rumor_keras.tables.options import TableOptions
+
+if TYPE_CHECKING:
+    from rumor_keras.corpus import Corpus
+    from rumor_keras.detector.api import Detector
+
+Posts = Annotated[
+    str | None, typer.Argument(metavar="[FILE]", help="A table or corpus, or - for standard input.")
+]
+Texts = Annotated[
+    list[str] | None, typer.Option("--text", help="A post; may be given several times.")
+]
+Hours = Annotated[
+    float | None, typer.Option(min=0, help="Use only replies from the first H hours.")
+]
+
+
+def _share(about: str) -> Any:
+    return typer.Option(min=0, max=1, metavar="P", help=about)
+
+
+Threshold = Annotated[
+    float | None, _share("Call an event a rumor if its probability is above P [default: 0.5].")
+]
+Precision = Annotated[
+    float | None, _share("Set the threshold so that at least this share of the alarms are rumors.")
+]
+Recall = Annotated[
+    float | None, _share("Set the threshold so that at least this share of the rumors is found.")
+]
+
+
+@reads_tables
+def evaluate(
+    model_dir: ModelFolder,
+    data: Data,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write a page of predictions, errors and curves."),
+    ] = None,
+    hours: Hours = None,
+    threshold: Threshold = None,
+    precision: Precision = None,
+    recall: Recall = None,
+    as_json: AsJson = False,
+    *,
+    table: TableOptions,
+) -> None:
+    """Score a saved model on labelled events."""
+    from rumor_keras.datasets.loading import load_corpus
+    from rumor_keras.datasets.summary import data_name
+    from rumor_keras.detector.api import Detector
+    from rumor_keras.detector.predictions import predictions_of
+    from rumor_keras.reporting.report_files import require_report_folder
+    from rumor_keras.reporting.scores import print_evaluation
+    from rumor_keras.utils.console import notice
+
+    if out:
+        require_report_folder(out, data)
+    corpus = load_corpus(data, table)
+    detector = Detector.load(model_dir)
+    cut = _threshold(detector, threshold, precision, recall, hours)
+    scores = {"data": data_name(corpus.name), "model": detector.model}
+    scores |= detector.evaluate(corpus, hours, cut)
+    if as_json:
+        print_json(scores)
+    else:
+        print_evaluation(scores, _rumor_share(detector))
+    if out:
+        from rumor_keras.reporting.model_report import write_predictions
+
+        predictions = predictions_of(detector, corpus, hours, by_deadline=True)
+        notice(f"Wrote {write_predictions(out, predictions, scores)}")
+
+
+@reads_tables
+def predict(
+    model_dir: ModelFolder,
+    file: Posts = None,
+    texts: Texts = None,
+    hours: Hours = None,
+    threshold: Threshold = None,
+    precision: Precision = None,
+    recall: Recall = None,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Add the columns of FILE to each row.")
+    ] = False,
+    sort: Annotated[bool, typer.Option("--sort", help="Put the likeliest rumors first.")] = False,
+    *,
+    table: TableOptions,
+) -> None:
+    """Print event_id,probability,label as CSV: one row an event, in input order."""
+    from rumor_keras.detector.api import Detector
+    from rumor_keras.reporting.escaping import csv_text
+    from rumor_keras.reporting.scores import prediction_rows, unlike_sentence
+    from rumor_keras.utils.console import notice
+
+    chunks = _events(file, texts, table, keep_columns)
+    detector = Detector.load(model_dir)
+    cut = _threshold(detector, threshold, precision, recall, hours)
+    counts: Counter[str] = Counter()
+    waiting: list[tuple[float, Any]] = []
+    for number, corpus in enumerate(chunks):
+        scores = detector.scores(corpus, hours)
+        header, *rows = prediction_rows(corpus, scores.probabilities, cut, keep_columns)
+        if sort:
+            waiting += zip(scores.log_odds.tolist(), rows, strict=True)
+        else:
+            sys.stdout.write(csv_text(rows if number else [header, *rows]))
+        seen = detector.seen_in_training(corpus, near_copies=False)
+        counts.update(events=len(corpus), unlike=scores.unlike_training.sum(), seen=seen.sum())
+    if sort:
+        waiting.sort(key=lambda scored: -scored[0])
+        sys.stdout.write(csv_text([header, *(row for _, row in waiting)]))
+    if counts["unlike"]:
+        notice(unlike_sentence(counts["unlike"], counts["events"], _rumor_share(detector)))
+    if counts["seen"]:
+        notice(
+            f"The model trained on {counts['seen']:,} of these {counts['events']:,} posts, so it "
+            "is too sure of them. Do not choose a threshold from their scores; use --precision "
+            "or --recall."
+        )
+
+
+@reads_tables
+def explain(
+    model_dir: ModelFolder,
+    file: Posts = None,
+    texts: Texts = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page.")] = None,
+    events: Annotated[
+        list[str] | None, typer.Option("--event", help="Explain only this event; may be repeated.")
+    ] = None,
+    *,
+    table: TableOptions,
+) -> None:
+    """Show the words and replies that moved each score."""
+    from rumor_keras.detector.api import Detector
+    from rumor_keras.reporting.explanations import print_explanations, write_explanations
+    from rumor_keras.utils.console import notice
+
+    require_other_file(html, file)
+    chunks = _events(file, texts, table)
+    detector = Detector.load(model_dir)
+    explanations = []
+    for corpus in chunks:
+        wanted = [place for place, event in enumerate(corpus.ids) if not events or event in events]
+        explanations += detector.explain(corpus.take(wanted))
+    if absent := set(events or []) - {item.event_id for item in explanations}:
+        raise InputError(
+            f"{file}: has no event {min(absent)!r}; give an event_id that predict prints"
+        )
+    print_explanations(explanations)
+    if html:
+        write_explanations(html, explanations, detector.model)
+        notice(f"Wrote {html}")
+
+
+def _threshold(
+    detector: "Detector",
+    threshold: float | None,
+    precision: float | None,
+    recall: float | None,
+    hours: float | None,
+) -> float:
+    from rumor_keras.evaluation.metrics import THRESHOLD
+    from rumor_keras.utils.console import notice
+
+    if sum(option is not None for option in (threshold, precision, recall)) > 1:
+        raise InputError("give only one of --threshold, --precision and --recall")
+    if threshold != threshold:
+        raise InputError("--threshold must be a number from 0 to 1")
+    if precision is None and recall is None:
+        return THRESHOLD if threshold is None else threshold
+    if hours is not None and detector.fitted.learner.reads_replies:
+        raise InputError(
+            "--precision and --recall rest on the scores of whole threads, which do not hold at "
+            "a deadline; with --hours, give --threshold"
+        )
+    found = detector.find_threshold(precision=precision, recall=recall)
+    notice(
+        f"Threshold {found.value:.6g}. On {found.events:,} training events, each scored by a model "
+        f"that had not seen it, that gave precision {found.precision:.3f} and recall "
+        f"{found.recall:.3f}. Expect about the same on similar posts with as many rumors."
+    )
+    return found.value
+
+
+def _rumor_share(detector: "Detector") -> float | None:
+    """What the model gives a post that it cannot judge, if it is one of ours."""
+    return getattr(detector.fitted.learner, "rumor_share", None)
+
+
+def _events(
+    file: str | None, texts: list[str] | None, table: TableOptions, keep_columns: bool = False
+) -> "Iterator[Corpus]":
+    from rumor_keras.datasets.loading import is_table_file, load_corpus, load_posts
+    from rumor_keras.datasets.own_tables import read_in_chunks
+
+    if (file is None) == (not texts):
+        raise InputError("give either a FILE, - for standard input, or --text")
+    if file is None:
+        return iter([load_posts(texts)])
+    return (
+        read_in_chunks(file, table, keep_columns)
+        if is_table_file(file)
+        else iter([load_corpus(file)])
+    )

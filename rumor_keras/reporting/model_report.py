@@ -1,0 +1,181 @@
+"""One page about one model on held-out events, with each of its parts as a file beside it."""
+
+import base64
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from rumor_keras.datasets.loading import load_corpus
+from rumor_keras.datasets.summary import data_name
+from rumor_keras.detector.api import Detector
+from rumor_keras.detector.predictions import Predictions, predictions_of
+from rumor_keras.evaluation.metrics import THRESHOLD, summarize
+from rumor_keras.reporting import plots
+from rumor_keras.reporting.escaping import csv_text
+from rumor_keras.reporting.figures import add_footer
+from rumor_keras.reporting.pages import write_page
+from rumor_keras.reporting.report_files import PAGE, PARTS, require_report_folder
+from rumor_keras.reporting.scores import accuracy_of, label_name, seen_note
+from rumor_keras.reporting.table import Table
+from rumor_keras.utils.storage import atomic, write_json, write_text
+
+WORST_SHOWN = 20
+# The page stays quick to open. The CSV files have every row, and the whole of each text.
+ROWS_SHOWN, CHARACTERS_SHOWN, TOPICS_SHOWN = 3000, 400, 50
+_SCORE_COLUMNS = ("Events", "Rumors", "Accuracy", "Majority class", "Macro-F1", "AUC")
+
+
+class Row(NamedTuple):
+    event_id: str
+    label: str
+    predicted: str
+    probability: float
+    topic: str
+    text: str
+
+
+def write_model_report(
+    detector: Detector, data: Any, folder: str | os.PathLike[str], threshold: float = THRESHOLD
+) -> Path:
+    """Write a page of a detector's predictions, errors and curves, and return its path.
+
+    Args:
+        detector: A trained detector.
+        data: Labelled events that it did not train on: a `Corpus`, a name, a path or a DataFrame.
+        folder: Where the page and its parts go. An earlier report there is replaced.
+        threshold: An event is called a rumor if its probability is above this.
+
+    >>> from rumor_keras import Detector, load_corpus, split
+    >>> train, _, test = split(load_corpus("sample-en"))
+    >>> write_model_report(Detector("svm").fit(train), test, "report").name
+    'evaluation.html'
+    """
+    corpus = load_corpus(data)
+    require_report_folder(Path(folder), [corpus.name])
+    scores = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=threshold)}
+    predictions = predictions_of(detector, corpus, by_deadline=True)
+    return write_predictions(Path(folder), predictions, scores)
+
+
+def write_predictions(folder: Path, predictions: Predictions, scores: dict[str, Any]) -> Path:
+    """`scores` are those of `evaluate` or `train`, for these `predictions`."""
+    corpus, history, threshold = predictions.corpus, predictions.history, scores["threshold"]
+    data = data_name(Path(corpus.name).name)  # without its folders, as a page is handed on
+    scores = scores | {"data": data}
+    rows = [
+        Row(event, label_name(label), label_name(p, threshold), round(float(p), 6), topic, text)
+        for event, label, p, topic, text in zip(
+            corpus.ids,
+            corpus.labels,
+            predictions.probabilities,
+            corpus.topics,
+            corpus.post_texts(corpus.source_posts),
+            strict=True,
+        )
+    ]
+    wrong = sorted((row for row in rows if row.label != row.predicted), key=lambda r: r.probability)
+    missed = [row for row in wrong if row.label == "rumor"]
+    false_alarms = [row for row in reversed(wrong) if row.label != "rumor"]
+    by_deadline = {
+        "all" if hours is None else f"{hours:g}": summarize(corpus.labels, its, threshold)
+        for hours, its in predictions.by_deadline.items()
+    }
+    tables = {
+        "topics": _score_table("Topic", _by_topic(predictions, threshold)),
+        "deadlines": _score_table("Hours of replies", by_deadline),
+        "history": _history_table(history),
+    }
+    pictures = _pictures(predictions, threshold, by_deadline, f"{scores['model']} on {data}")
+    lists = {"predictions": rows, "missed-rumors": missed, "false-alarms": false_alarms}
+    texts = {f"{name}.csv": csv_text([Row._fields, *its]) for name, its in lists.items()}
+    texts |= {f"{name}.csv": t.to_csv(data) for name, t in tables.items() if t.sections}
+
+    # The page comes first, as it marks the folder as a report that may be replaced.
+    write_page(
+        folder / PAGE,
+        "evaluation.html",
+        scores=scores,
+        overall=_score_table("", {data: scores}),
+        seen=seen_note(scores),
+        pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
+        tables=tables,
+        lists=lists,
+        limits={"worst": WORST_SHOWN, "rows": ROWS_SHOWN, "text": CHARACTERS_SHOWN},
+        topics_shown=TOPICS_SHOWN,
+    )
+    write_json(folder / "scores.json", scores, indent=2)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    for name, png in pictures.items():
+        with atomic(folder / f"{name}.png") as partial:
+            partial.write_bytes(png)
+    for name in PARTS - {"scores.json", *texts, *(f"{name}.png" for name in pictures)}:
+        (folder / name).unlink(missing_ok=True)  # it was about the earlier model
+    return folder / PAGE
+
+
+def _by_topic(predictions: Predictions, threshold: float) -> dict[str, dict[str, Any]]:
+    """The largest topic first."""
+    corpus = predictions.corpus
+    if not any(corpus.topics):
+        return {}
+    topics, which, sizes = np.unique(corpus.topics, return_inverse=True, return_counts=True)
+    events = np.split(np.argsort(which, kind="stable"), sizes.cumsum()[:-1])
+    return {
+        topics[n] or "(no topic)": summarize(
+            corpus.labels[events[n]], predictions.probabilities[events[n]], threshold
+        )
+        for n in np.argsort(-sizes, kind="stable")
+    }
+
+
+def _score_table(heading: str, groups: dict[str, dict[str, Any]]) -> Table:
+    table = Table([heading, *_SCORE_COLUMNS])
+    for name, scores in groups.items():
+        rumors = scores["confusion"]["true_positive"] + scores["confusion"]["false_negative"]
+        others = (scores[key] for key in ("majority_accuracy", "macro_f1", "auc"))
+        table.add(name, scores["events"], rumors, accuracy_of(scores), *others)
+    return table
+
+
+def _history_table(history: dict[str, list[float]]) -> Table:
+    epochs = len(history.get("loss", ()))
+    columns = {name: values for name, values in history.items() if len(values) == epochs}
+    table = Table(["Epoch", *columns])
+    for epoch, values in enumerate(zip(*columns.values(), strict=True), 1):
+        table.add(epoch, *values)
+    return table
+
+
+def _pictures(
+    predictions: Predictions,
+    threshold: float,
+    by_deadline: dict[str, dict[str, Any]],
+    caption: str,
+) -> dict[str, bytes]:
+    pair = predictions.corpus.labels, predictions.probabilities
+    drawings: dict[str, tuple[Callable[..., Figure], tuple[Any, ...]]] = {
+        "confusion": (plots.plot_confusion_matrix, (*pair, threshold))
+    }
+    if len(set(pair[0])) == 2:
+        drawings["roc"] = plots.plot_roc, pair
+        drawings["precision-recall"] = plots.plot_precision_recall, pair
+        drawings["reliability"] = plots.plot_reliability, pair
+    if predictions.history.get("loss"):
+        drawings["history"] = plots.plot_history, (predictions.history,)
+    if by_deadline:
+        accuracies = {hours: accuracy_of(scores) for hours, scores in by_deadline.items()}
+        majority = next(iter(by_deadline.values()))["majority_accuracy"]
+        drawings["deadlines"] = plots.plot_deadlines, (accuracies, majority)
+    pictures = {}
+    for name, (plot, arguments) in drawings.items():
+        figure, png = plot(*arguments, figure=Figure()), io.BytesIO()
+        add_footer(figure, caption)
+        figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
+        pictures[name] = png.getvalue()
+    return pictures
