@@ -122,7 +122,7 @@ def plot_precision_recall(labels: Any, scores: Any, figure: Figure | None = None
             color=BLUE, label=f"Model (average precision {shown.average_precision:.3f})"
         )
         shown.ax_.set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
-        shown.ax_.legend(loc="best")
+        shown.ax_.legend(loc="lower left" if shown.prevalence_pos_label > 0.2 else "best")
     return figure
 
 
@@ -143,14 +143,14 @@ def plot_reliability(labels: Any, scores: Any, figure: Figure | None = None) -> 
             *_both_classes(labels, scores),
             n_bins=CALIBRATION_BINS,
             strategy="quantile",
-            name="Model, by tenths of the events",
+            name="Model",
             color=BLUE,
             marker="o",
             ax=figure.subplots(),
         ).ax_
         axes.set(title="Reliability", xlabel="Mean probability", ylabel="Share of rumors")
         axes.set_aspect("equal")
-        axes.legend(loc="upper left")
+        axes.legend(loc="best")
     return figure
 
 
@@ -194,7 +194,9 @@ def plot_deadlines(
         axes.axhline(majority, label="Majority class", **_CHANCE)
         axes.set(title="Accuracy by deadline", xlabel="Hours of replies")
         axes.set_ylabel("Accuracy (bars: 95% interval)")
-        axes.legend(loc="best")
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(bottom - (top - bottom) / 6, top)  # room for the legend
+        axes.legend(loc="lower center", ncols=2)
     return figure
 
 
