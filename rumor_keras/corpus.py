@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rumor_keras.errors import InputError
+from rumor_keras.utils.cache import Columns
 from rumor_keras.utils.ragged import Ragged, offsets_of
-from rumor_keras.utils.storage import Columns, digest
+from rumor_keras.utils.storage import digest
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,5 +1,6 @@
 """Downloads, from a server on loopback."""
 
+import random
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -18,14 +19,34 @@ def serve(tmp_path, monkeypatch):
     """`serve(how)` points `ced` at the server, and returns the requests that it gets."""
     archive, requests = pack(tmp_path / "served.tar.gz", CED).read_bytes(), []
 
+    filler = {"filler.txt": random.Random(0).randbytes(400_000).hex()}
+    large = pack(tmp_path / "large.tar.gz", CED | filler).read_bytes()
+    monkeypatch.setattr("rumor_keras.datasets.download._WAIT_SECONDS", (0, 0, 0))
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
             body = {"/page": b"<html>moved</html>", "/short": archive[:-40]}.get(self.path, archive)
+            if self.path in ("/flaky", "/changed"):
+                return self.flaky()
             self.send_response(404 if self.path == "/missing" else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[:50] if self.path == "/dropped" else body)
+
+        def flaky(self):
+            """Busy at first. Then it breaks off after a third of the file, twice."""
+            if len(requests) == 1:
+                return self.send_error(503)
+            tag = f'"{len(requests)}"' if self.path == "/changed" else '"1"'
+            resumes = self.headers.get("If-Range") == tag
+            start = int(self.headers["Range"][6:-1]) if resumes else 0
+            requests[-1] = start
+            self.send_response(206 if resumes else 200)
+            self.send_header("ETag", tag)
+            self.send_header("Content-Length", str(len(large) - start))
+            self.end_headers()
+            self.wfile.write(large[start:][: len(large) // 3 if len(requests) < 4 else None])
 
         def log_message(self, *arguments):
             pass
@@ -68,6 +89,15 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_put_where(serve, tmp_
         load_corpus("ced")
     assert f"/{how} as {tmp_path / 'data' / 'ced.tar.gz'}" in str(failure.value)
     assert not list((tmp_path / "data").iterdir())
+
+
+@pytest.mark.parametrize("how", ["flaky", "changed"])
+def test_a_download_is_tried_again_and_resumes_unless_the_file_changed(serve, tmp_path, how):
+    requests = serve(how)
+    assert len(load_corpus("ced")) == 2
+    assert (tmp_path / "data/ced.tar.gz").read_bytes() == (tmp_path / "large.tar.gz").read_bytes()
+    _, *starts = requests
+    assert starts[0] < starts[1] < starts[2] if how == "flaky" else starts == [0, 0, 0]
 
 
 def test_a_data_folder_that_cannot_be_written_sends_downloads_to_the_cache(serve, tmp_path):

@@ -151,6 +151,27 @@ def test_a_table_of_lone_posts_gets_every_target_that_needs_no_replies(english, 
     assert refused == ["table3", "figure3", "figure4", "table5"]
 
 
+def test_two_files_of_one_name_keep_their_results_apart(english, tmp_path):
+    for folder, events in (("a", range(100)), ("b", range(100, 240)), ("a", range(100))):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        data = own_table(english.take(events), tmp_path / folder / "train.csv")
+        reproduce("table1", tmp_path / "out", data=data)
+    first, second = (read_csv(f) for f in sorted((tmp_path / "out").glob("*/table1.csv")))
+    assert [int(rows[0]["count"]) + int(rows[1]["count"]) for rows in (first, second)] == [100, 140]
+    assert first[0]["data"] != second[0]["data"]
+
+
+def test_a_weaker_run_is_written_beside_a_stronger_table(tmp_path):
+    def seeds_of(name):
+        return json.loads((tmp_path / f"sample/{name}.json").read_bytes())["provenance"]["seeds"]
+
+    for options in ({"seeds": 2}, {}, {"seeds": 3}, {"preset": "full", "seeds": 3}, {"seeds": 4}):
+        reproduce("encodings", tmp_path, data="sample", **options)
+    names = ["encodings", "encodings-quick-1-seed", "encodings-quick-4-seeds"]
+    assert sorted(path.stem for path in tmp_path.glob("sample/*.json")) == names
+    assert [len(seeds_of(name)) for name in names] == [3, 1, 4]
+
+
 def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, tmp_path):
     data = own_table(english, tmp_path / "mine.csv")
     for target in {claim.target for claim in CLAIMS.values()} - {"table5"}:

@@ -128,6 +128,35 @@ def test_a_cluster_gives_the_local_numbers_even_when_a_worker_is_killed(
     assert not (tmp_path / "second/runs").exists()
 
 
+def test_waiting_for_a_worker_and_losing_the_scheduler_are_one_line_each(cache, tmp_path):
+    pytest.importorskip("distributed")
+    about, log = tmp_path / "scheduler.json", tmp_path / "log"
+    start = [sys.executable, "-m", "dask", "scheduler", "--host", "127.0.0.1", "--port", "0"]
+    start += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", about]
+    with subprocess.Popen(start, stderr=subprocess.DEVNULL) as scheduler, log.open("w") as errors:
+        try:
+            wait_for(lambda: about.exists() and about.read_text().endswith("}"))
+            address = msgspec.json.decode(about.read_bytes())["address"]
+            command = [
+                sys.executable,
+                "-m",
+                "rumor_keras",
+                "reproduce",
+                "table7",
+                "--data",
+                "sample",
+            ]
+            client = subprocess.Popen(
+                [*command, "--scheduler", address], stderr=errors, cwd=tmp_path
+            )
+            wait_for(lambda: "Waiting for a first worker" in log.read_text() or client.poll())
+        finally:
+            scheduler.kill()
+        assert client.wait(120) == 1
+    *_, waiting, lost = log.read_text().splitlines()
+    assert waiting.startswith("Waiting") and lost.startswith("error: lost the Dask scheduler")
+
+
 def test_another_thread_that_draws_random_numbers_changes_nothing(local_numbers):
     script = f"""
 import random, threading, time

@@ -1,7 +1,8 @@
 """Fetches a corpus. It reaches the data folder only after it has been read whole."""
 
 import os
-import tempfile
+import time
+from http import HTTPStatus
 from pathlib import Path
 
 from rumor_keras.datasets.archives import MAX_UNPACKED_BYTES
@@ -9,9 +10,13 @@ from rumor_keras.datasets.catalog import Entry
 from rumor_keras.errors import InputError
 from rumor_keras.utils.console import notice, progress
 from rumor_keras.utils.folders import cache_home, data_home, offline
+from rumor_keras.utils.storage import scratch_folder
 
 _CONNECT_SECONDS = 4
 _STALL_SECONDS = 30
+# The waits before each new try. They start again whenever a try gets further than any before it.
+_WAIT_SECONDS = (0.5, 2.0, 5.0)
+_BUSY = (429, 500, 502, 503, 504)
 
 
 class UnavailableError(InputError):
@@ -32,7 +37,7 @@ def download(entry: Entry) -> Path:
     import requests
 
     home = _writable_home()
-    with tempfile.TemporaryDirectory(dir=home, prefix=".download-") as staging:
+    with scratch_folder(home) as staging:
         try:
             for file, url in entry.downloads.items():
                 _fetch(url, Path(staging, file))
@@ -65,14 +70,42 @@ def _writable_home() -> Path:
 
 
 def _fetch(url: str, target: Path) -> None:
+    """Try again if the server is busy or the connection breaks, but not if it never answered."""
     import requests
 
     target.parent.mkdir(exist_ok=True)
-    with requests.get(url, stream=True, timeout=(_CONNECT_SECONDS, _STALL_SECONDS)) as response:
+    target.touch()
+    version: dict[str, str] = {}
+    waits, furthest = list(_WAIT_SECONDS), 0
+    while True:
+        try:
+            return _fetch_rest(url, target, version)
+        except requests.RequestException as error:
+            if (size := target.stat().st_size) > furthest:
+                waits, furthest = list(_WAIT_SECONDS), size
+            refused = isinstance(error, requests.HTTPError)
+            if not waits or not (error.response.status_code in _BUSY if refused else version):  # type: ignore[union-attr]
+                raise
+        notice(f"The download of {target.name} broke off; trying again")
+        time.sleep(waits.pop(0))
+
+
+def _fetch_rest(url: str, target: Path, version: dict[str, str]) -> None:
+    """Go on from the end of `target`, if the server still has the `version` that it sent before."""
+    import requests
+
+    have = target.stat().st_size
+    headers = {"Accept-Encoding": "identity"}  # a range would count the compressed bytes
+    if have and version["tag"]:
+        headers |= {"Range": f"bytes={have}-", "If-Range": version["tag"]}
+    timeout = (_CONNECT_SECONDS, _STALL_SECONDS)
+    with requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
         response.raise_for_status()
+        version["tag"] = response.headers.get("ETag") or response.headers.get("Last-Modified", "")
         size = int(response.headers.get("Content-Length", 0)) or None
-        with target.open("wb") as file, progress(f"Downloading {target.name}", size) as advance:
-            for block in response.iter_content(2**18):
+        mode = "ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb"
+        with target.open(mode) as file, progress(f"Downloading {target.name}", size) as advance:
+            for block in response.iter_content(2**16):
                 advance(file.write(block))
                 if file.tell() > MAX_UNPACKED_BYTES:
                     raise InputError("too large")

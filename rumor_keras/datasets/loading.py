@@ -14,10 +14,11 @@ from rumor_keras.datasets.catalog import CATALOG, Entry
 from rumor_keras.datasets.download import download
 from rumor_keras.datasets.sample import SAMPLES, make_sample
 from rumor_keras.errors import InputError
+from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.folders import cache_home
-from rumor_keras.utils.storage import cached_columns, digest
+from rumor_keras.utils.storage import digest
 
 if TYPE_CHECKING:
     from rumor_keras.tables.options import TableOptions

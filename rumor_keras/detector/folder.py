@@ -7,7 +7,6 @@ deep path, so that they can otherwise be saved and loaded without TensorFlow.
 
 import hashlib
 import re
-import tempfile
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -30,7 +29,13 @@ from rumor_keras.utils.fingerprint import library_versions
 from rumor_keras.utils.own_code import function_digest, function_name
 from rumor_keras.utils.packing import pack, unpack
 from rumor_keras.utils.settings import as_json, values_of
-from rumor_keras.utils.storage import atomic, read_json, require_writable_folder, write_json
+from rumor_keras.utils.storage import (
+    atomic,
+    read_json,
+    require_writable_folder,
+    scratch_folder,
+    write_json,
+)
 
 if TYPE_CHECKING:
     from rumor_keras.training.network import NetworkLearner
@@ -106,9 +111,9 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
         preprocessing["validation"] = [part.tolist() for part in fitted.validation]
     network = None
     if _has_network_file(learner):
-        with tempfile.TemporaryDirectory() as scratch:
-            learner.model.save(Path(scratch, "network.keras"))
-            network = Path(scratch, "network.keras").read_bytes()
+        from rumor_keras.detector.network_file import network_bytes
+
+        network = network_bytes(learner.model, folder)
     manifest = _Manifest(
         format_version=FORMAT_VERSION,
         written_by=f"rumor_keras {__version__}",
@@ -220,8 +225,7 @@ def export(folder: Path, network: Any) -> None:
         return {"probability": output[:, -1]}
 
     signature = {i.name: tf.TensorSpec(i.shape, i.dtype, i.name) for i in network.inputs}
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+    with scratch_folder(folder.parent) as scratch:
         archive = keras.export.ExportArchive()
         archive.track(network)
         archive.add_endpoint("serve", serve, input_signature=[signature])

@@ -1,12 +1,14 @@
-"""Reads a model folder's `.keras` file without running code that the file brings."""
+"""Writes a model folder's `.keras` file, and reads it without running code that it brings."""
 
 import json
+import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from rumor_keras.utils.backend import keras
+from rumor_keras.utils.storage import scratch_folder
 
 # Keras's safe mode refuses code in a file. It still lets a file name any class in Keras, and some
 # of those read other files, so only the parts of a network may be named.
@@ -16,6 +18,17 @@ _NETWORK_PARTS = (
 )
 _ALSO = ("Sequential", "DTypePolicy")
 _READ_FILES = ("TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer", "Lambda")
+
+
+def network_bytes(network: keras.Model, folder: Path) -> bytes:
+    """Made inside `folder`, so that a full temporary folder does not lose a finished training."""
+    with scratch_folder(folder) as scratch:
+        usual, tempfile.tempdir = tempfile.tempdir, str(scratch)  # Keras makes a folder there too
+        try:
+            network.save(scratch / "network.keras")
+        finally:
+            tempfile.tempdir = usual
+        return (scratch / "network.keras").read_bytes()
 
 
 def read_network(path: Path) -> keras.Model | None:

@@ -41,6 +41,7 @@ class Provenance(msgspec.Struct):
     versions: dict[str, str]
     machine: str
     command: str
+    digest: str = ""  # of the corpus's content; release 0.1.0 stored none
 
     @property
     def data(self) -> str:

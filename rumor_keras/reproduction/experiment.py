@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rumor_keras import __version__
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.catalog import CATALOG
 from rumor_keras.datasets.loading import load_corpus
 from rumor_keras.datasets.needs import Need
 from rumor_keras.datasets.sample import is_sample
@@ -21,6 +20,7 @@ from rumor_keras.errors import InputError, require_choice
 from rumor_keras.evaluation.intervals import METHOD
 from rumor_keras.plus.encoder_files import short_name
 from rumor_keras.reporting.output import Output, Provenance, write_output
+from rumor_keras.reproduction.destination import folder_name, place_result
 from rumor_keras.reproduction.other_corpora import SEVERAL, SEVERAL_NAME, has_public_corpora
 from rumor_keras.runs.outcome import Outcome
 from rumor_keras.runs.pools import usable_cores
@@ -150,6 +150,7 @@ class Lab:
             versions={"rumor_keras": __version__, **library_versions(("tensorflow", "keras"))},
             machine=f"{platform.system()} {platform.machine()}, {usable_cores()} cores",
             command=self.options.command(target),
+            digest=self.corpus.digest,
         )
 
 
@@ -174,7 +175,7 @@ class Experiment:
             if is_sample(corpus.name):
                 output.claims = {}
             provenance = lab.provenance(self.target)
-            stem = options.out / _folder_name(corpus.name) / self.target
+            stem = place_result(options.out, corpus.name, self.target, provenance)
             write_output(output, provenance, stem)
             output.table.print(output.title, [str(provenance), *output.notes])
             notice(f"Wrote {stem}.*")
@@ -198,8 +199,8 @@ class Experiment:
                 yield replace(Corpus.from_texts([]), name=SEVERAL_NAME), need
                 continue
             # Both samples write to one folder, so a target takes only the first.
-            if _folder_name(name) not in folders:
-                folders.add(_folder_name(name))
+            if folder_name(name) not in folders:
+                folders.add(folder_name(name))
                 announce(name, need, why)
                 yield load_corpus(name), need
 
@@ -227,12 +228,3 @@ def find_experiment(target: str) -> Experiment:
 
 def _target_name(script: Path) -> str:
     return re.sub(r"^\d+_", "", script.stem).replace("_", "-")
-
-
-def _folder_name(corpus_name: str) -> str:
-    if is_sample(corpus_name):
-        return "sample"
-    if corpus_name in CATALOG:
-        return corpus_name
-    stem = re.sub(r"[^\w-]+", "-", Path(corpus_name).stem)
-    return f"own-{stem}" if stem in CATALOG or is_sample(stem) else stem

@@ -1,11 +1,13 @@
 """Where runs are sent: local processes or a Dask cluster, behind one interface."""
 
+import logging
 import multiprocessing
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,7 +18,9 @@ from rumor_keras.errors import InputError
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
 from rumor_keras.runs.worker import Parcel, start_local_worker, work
-from rumor_keras.utils.storage import write_columns
+from rumor_keras.utils.cache import write_columns
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.storage import scratch_folder
 
 # A worker's peak under the hungriest models, rounded up.
 _BYTES_A_WORKER, _BYTES_AN_EVENT, _BYTES_A_POST = 1_500_000_000, 25_000, 500
@@ -51,19 +55,23 @@ class LocalPool:
         self._asked_jobs = jobs
         self._free_bytes = psutil.virtual_memory().available
         self._others = set(multiprocessing.active_children())
-        self._folder = tempfile.TemporaryDirectory(prefix="rumor-keras-")
-        self._executors: dict[int, ProcessPoolExecutor] = {}
+        self._cleanup = ExitStack()
+        self._folder = self._cleanup.enter_context(scratch_folder(Path(tempfile.gettempdir())))
+        self._executor: ProcessPoolExecutor | None = None
+        self._jobs = 0
+        # A worker starts by running the user's script again, which may import TensorFlow.
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
     def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
         jobs = self._asked_jobs or jobs_that_fit(corpus, self._free_bytes)
-        if jobs not in self._executors:
+        if not self._executor or jobs != self._jobs:
             self._stop_workers()
             spawn = multiprocessing.get_context("spawn")  # TensorFlow does not survive a fork
-            self._executors[jobs] = ProcessPoolExecutor(jobs, spawn, start_local_worker)
-        shared = Path(self._folder.name, f"{corpus.digest}.arrow")
+            self._executor, self._jobs = ProcessPoolExecutor(jobs, spawn, start_local_worker), jobs
+        shared = self._folder / f"{corpus.digest}.arrow"
         if not shared.exists():
             write_columns(shared, corpus.to_columns())
-        submit, threads = self._executors[jobs].submit, max(1, usable_cores() // jobs)
+        submit, threads = self._executor.submit, max(1, usable_cores() // jobs)
         keys = {
             submit(work, shared, Parcel.of(run, corpus), threads): key for key, run in runs.items()
         }
@@ -81,13 +89,14 @@ class LocalPool:
 
     def close(self) -> None:
         self._stop_workers()
-        self._folder.cleanup()
+        self._cleanup.close()
 
     def _stop_workers(self) -> None:
         for process in set(multiprocessing.active_children()) - self._others:
             process.kill()
-        while self._executors:
-            self._executors.popitem()[1].shutdown(cancel_futures=True)
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+        self._executor = None
 
 
 class ClusterPool:
@@ -102,9 +111,33 @@ class ClusterPool:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError):
             raise InputError(f"no Dask scheduler answers at {address}; start one there") from None
+        # Dask would log pages about a lost scheduler, on top of our one line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        self._address = address
         self._shared: dict[str, Any] = {}
 
     def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        import distributed
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
+
+        try:
+            if not self._client.nthreads():
+                notice(f"Waiting for a first worker; start one with: dask worker {self._address}")
+            yield from self._results(corpus, runs)
+        except distributed.KilledWorker:
+            raise InputError("a run killed several workers; give them more memory") from None
+        except (CancelledError, ClosedClientError, CommClosedError, OSError, RuntimeError) as error:
+            if self._client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise  # from the run itself
+            raise InputError(
+                f"lost the Dask scheduler at {self._address}; finished runs are kept, so start it "
+                "and run the command again"
+            ) from None
+
+    def _results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
         import distributed
         from dask import delayed
 
@@ -118,11 +151,8 @@ class ClusterPool:
             self._client.submit(work, shared, Parcel.of(run, corpus), 1, key=f"run-{key}"): key
             for key, run in runs.items()
         }
-        try:
-            for future in distributed.as_completed(keys):
-                yield keys[future], future.result()
-        except distributed.KilledWorker:
-            raise InputError("a run killed several workers; give them more memory") from None
+        for future in distributed.as_completed(keys):
+            yield keys[future], future.result()
 
     def close(self) -> None:
         self._client.close()

@@ -5,8 +5,9 @@ from typing import Any
 
 import msgspec
 
+from rumor_keras.utils.cache import if_writable
 from rumor_keras.utils.folders import cache_home
-from rumor_keras.utils.storage import atomic
+from rumor_keras.utils.storage import atomic, digest
 
 
 class Result(msgspec.Struct):
@@ -22,6 +23,7 @@ class Result(msgspec.Struct):
     histories: list[dict[str, list[float]]]
     notes: list[dict[str, float]]
     seconds: float
+    checksum: str = ""  # of the rest, while it is stored
 
 
 def _path(key: str) -> Path:
@@ -30,11 +32,21 @@ def _path(key: str) -> Path:
 
 def stored_result(key: str) -> Result | None:
     try:
-        return msgspec.json.decode(_path(key).read_bytes(), type=Result)
-    except (FileNotFoundError, msgspec.DecodeError):
+        stored = msgspec.json.decode(_path(key).read_bytes(), type=Result)
+    except (OSError, msgspec.DecodeError):
         return None
+    result = msgspec.structs.replace(stored, checksum="")
+    return result if stored.checksum == _checksum(result) else None
 
 
 def store_result(key: str, result: Result) -> None:
-    with atomic(_path(key)) as partial:
-        partial.write_bytes(msgspec.json.encode(result))
+    with if_writable(), atomic(_path(key)) as partial:
+        stored = msgspec.structs.replace(result, checksum=_checksum(result))
+        partial.write_bytes(msgspec.json.encode(stored))
+
+
+def _checksum(result: Result) -> str:
+    # Through JSON and back first, which turns a whole number into the float that it stands for.
+    return digest(
+        msgspec.json.encode(msgspec.json.decode(msgspec.json.encode(result), type=Result))
+    )

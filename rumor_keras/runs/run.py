@@ -94,7 +94,8 @@ class Run:
         code = code_digest(*modules, libraries=LIBRARIES, ignore=ignore)
         own_code = self.own_code and function_digest(self.own_code, with_data=True)
         vectors = Path(self.settings.get("vectors", "")).expanduser()
-        stamp = (vectors.stat().st_size, vectors.stat().st_mtime_ns) if vectors.is_file() else None
+        files = [path.stat() for path in (vectors, *vectors.parents) if path.is_file()]  # or a zip
+        stamp = [(file.st_size, file.st_mtime_ns) for file in files]
         entry = (info.learner, info.builder, info.options)
         encoder = None
         if self.encoder and self.encoder != "none":

@@ -20,10 +20,10 @@ from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.errors import InputError
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
+from rumor_keras.utils.cache import read_columns
 from rumor_keras.utils.console import stderr
 from rumor_keras.utils.folders import cache_home
 from rumor_keras.utils.own_code import pack, unpacked
-from rumor_keras.utils.storage import read_columns
 
 # Keras's seeds and layer names belong to the process, and a Dask worker may have many threads.
 _ONE_RUN_AT_A_TIME = threading.Lock()

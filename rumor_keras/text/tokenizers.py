@@ -12,9 +12,10 @@ from rumor_keras.text.libraries import TEXT_LIBRARIES
 from rumor_keras.text.rules import STOP_WORDS, URL, Lemmas, clean_runs, decode
 from rumor_keras.text.segmentation import segment
 from rumor_keras.text.tokens import Tokens
+from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.ragged import Ragged
-from rumor_keras.utils.storage import cached_columns, digest
+from rumor_keras.utils.storage import digest
 
 LANGUAGES = ("zh", "en")
 HAN = re.compile("[\u4e00-\u9fff]")

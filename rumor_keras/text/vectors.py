@@ -9,10 +9,11 @@ from rumor_keras.text.glove import fit_glove
 from rumor_keras.text.tokens import Tokens
 from rumor_keras.text.vector_files import FITTED, locate, read_vectors
 from rumor_keras.text.vocabulary import PADDING, RESERVED, Vocabulary
+from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.folders import cache_home
 from rumor_keras.utils.ragged import Ragged
-from rumor_keras.utils.storage import cached_columns, digest
+from rumor_keras.utils.storage import digest
 
 MIN_COVERAGE = 0.1
 # Every source is brought to one scale, so that a comparison is of directions alone.

@@ -1,33 +1,88 @@
 """Files that are either whole or absent, whenever the process dies."""
 
+import errno
 import hashlib
 import json
 import os
+import re
+import shutil
+import socket
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from rumor_keras.errors import InputError
 
-Columns = dict[str, pa.Array]
+_PARTIAL = re.compile(r"\.partial-([0-9a-f]{8})-(\d+)-")
+# Whether a process on another machine lives cannot be told, so its files are left this long.
+_ABANDONED_SECONDS = 24 * 3600
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a path to write to; it replaces `path` only if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+    with _partial(path.parent, path) as partial:
+        partial = partial.with_name(f"{partial.name}{path.suffix}")
+        try:
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """An empty folder inside `parent`, which is removed afterwards."""
+    with _partial(parent, parent) as folder:
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _partial(folder: Path, shown: Path) -> Iterator[Path]:
+    """A new name that tells its process. A full disk is reported for the path `shown`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned(folder.absolute())
     try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield folder / f".partial-{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
+    except OSError as error:
+        ours = error.filename is None or _PARTIAL.search(str(error.filename))
+        if ours and error.errno in (
+            errno.ENOSPC,
+            errno.EDQUOT,
+            errno.EFBIG,
+            errno.EACCES,
+            errno.EROFS,
+        ):
+            raise OSError(error.errno, os.strerror(error.errno), str(shown)) from None
+        raise
+
+
+@cache
+def _clear_abandoned(folder: Path) -> None:
+    """Remove what killed processes left. Once a folder, as it may hold thousands of files."""
+    for path in folder.glob(".partial-*"):
+        if not (owner := _PARTIAL.match(path.name)):
+            continue
+        import psutil
+
+        with suppress(OSError):
+            old = time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS
+            if not psutil.pid_exists(int(owner[2])) if owner[1] == _machine() else old:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _machine() -> str:
+    return digest(socket.gethostname())[:8]
 
 
 def require_writable_folder(folder: Path, purpose: str) -> None:
@@ -50,32 +105,6 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def write_columns(path: Path, columns: Mapping[str, Any]) -> None:
-    """Store arrays of any lengths in one Arrow file."""
-    lists = {
-        name: pa.LargeListArray.from_arrays([0, len(values)], values)
-        for name, values in columns.items()
-    }
-    batch = pa.record_batch(lists)
-    with atomic(path) as partial, pa.ipc.new_file(str(partial), batch.schema) as writer:
-        writer.write_batch(batch)
-
-
-def read_columns(path: Path) -> Columns:
-    """Map the arrays into memory, so that processes share them and load only what they touch."""
-    batch = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
-    return {name: batch[name].values for name in batch.schema.names}
-
-
-def cached_columns(path: Path, compute: Callable[[], Mapping[str, Any]]) -> Columns:
-    try:
-        return read_columns(path)
-    except (OSError, pa.ArrowInvalid):
-        pass
-    write_columns(path, compute())
-    return read_columns(path)
 
 
 def digest(*parts: Any) -> str:
