@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumor_keras import Corpus, Detector, InputError
+from rumor_keras.baselines import svm_ts
 from rumor_keras.datasets.sample import make_sample
 from rumor_keras.detector.registry import MODELS, SAVABLE
 from rumor_keras.evaluation.metrics import calibration_error
@@ -140,6 +141,16 @@ def test_unfamiliar_posts_get_the_other_weights(trained, english):
     assert linear.rows(posts)[1][0] > 0.5 and linear.rows(posts)[1][1] == 0
     familiar, other = np.split(np.abs(linear.transform(posts)[0].toarray()), 2, axis=1)
     assert familiar[0].sum() > other[0].sum() and familiar[1].sum() == 0 < other[1].sum()
+
+
+def test_svm_ts_finds_one_svm_with_either_solver(monkeypatch):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(300, 8))
+    labels = (features[:, 0] + rng.normal(size=300) > 0.3).astype(int)
+    by_kernel = svm_ts._LinearSVM(0.1).fit(features, labels).decision_function(features)
+    monkeypatch.setattr(svm_ts, "_MOST_EVENTS_FOR_KERNEL", 10)
+    direct = svm_ts._LinearSVM(0.1).fit(features, labels).decision_function(features)
+    np.testing.assert_allclose(by_kernel, direct, atol=0.02)
 
 
 def test_calibration_finds_a_known_slope_and_offset():

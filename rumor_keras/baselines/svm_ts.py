@@ -1,12 +1,15 @@
 """SVM-TS (Ma et al., 2015): content and user features over time slices, with their slopes."""
 
+from typing import Self
+
 import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.extmath import randomized_svd
 
 from rumor_keras.baselines.classical import fit_quietly
@@ -34,6 +37,38 @@ _CUES = {
     "empty": r"^\s*$",
 }
 
+# The matrix of all pairs of events then takes 290 MB.
+_MOST_EVENTS_FOR_KERNEL = 6000
+
+
+class _LinearSVM(ClassifierMixin, BaseEstimator):
+    """`LinearSVC`'s squared hinge loss, as a hard margin on a kernel with a raised diagonal.
+
+    The time slices are nearly collinear. On them libsvm is several times quicker than liblinear,
+    which does not reach the optimum in its 1,000 steps.
+    """
+
+    def __init__(self, penalty: float) -> None:
+        self.penalty = penalty
+
+    def fit(self, features: np.ndarray, labels: np.ndarray) -> Self:
+        if len(features) > _MOST_EVENTS_FOR_KERNEL:
+            svm = LinearSVC(C=self.penalty, dual=False).fit(features, labels)
+            self.weights_ = svm.coef_[0]
+        else:
+            kernel = features @ features.T
+            kernel[np.diag_indices_from(kernel)] += 1 / (2 * self.penalty)
+            svm = SVC(C=1e9, kernel="precomputed").fit(kernel, labels)
+            self.weights_ = svm.dual_coef_[0] @ features[svm.support_]
+        self.offset_ = svm.intercept_[0]
+        return self
+
+    def decision_function(self, features: np.ndarray) -> np.ndarray:
+        return features @ self.weights_ + self.offset_
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return (self.decision_function(features) > 0).astype(int)
+
 
 class SVMTS(Learner[NoSettings]):
     words = Channel("all", "words", min_documents=2, size=20_000)
@@ -60,7 +95,7 @@ class SVMTS(Learner[NoSettings]):
     def _svm(self, penalty: float) -> Pipeline:
         # An unknown follower count becomes the mean, so that being unknown tells nothing.
         imputer = SimpleImputer(keep_empty_features=True)
-        return make_pipeline(imputer, StandardScaler(), LinearSVC(C=penalty, dual=False))
+        return make_pipeline(imputer, StandardScaler(), _LinearSVM(penalty))
 
     def _features(self, corpus: Corpus) -> np.ndarray:
         """For each slice, means over the posts up to its end; then each one's change."""
