@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 UNLABELLED = -1
 MAX_POST_CHARACTERS = 50_000
+# Scoring takes a few hundred bytes of memory for each byte of text, so it goes chunk by chunk.
+# Even an empty post takes some.
+CHUNK_BYTES, BYTES_A_POST = 2_000_000, 20
 _EVENT_COLUMNS = ("ids", "labels", "topics", "stories", "parts")
 _POST_COLUMNS = ("text_ids", "times", "followers")
 
@@ -247,9 +250,11 @@ class Corpus:
         texts = Texts(self.texts.strings.take(used))
         return replace(self, texts=texts, text_ids=text_ids.astype(np.int32))
 
-    def chunks(self, posts: int) -> Iterator[Self]:
-        """Consecutive events, about `posts` posts at a time, each chunk with its own texts."""
-        starts = np.flatnonzero(np.diff(self.source_posts // posts, prepend=-1))
+    def chunks(self) -> Iterator[Self]:
+        """Consecutive events, of about `CHUNK_BYTES` of text, each chunk with its own texts."""
+        sizes = string_bytes(self.texts.strings).lengths[self.text_ids] + BYTES_A_POST
+        starts = offsets_of(sizes)[self.source_posts] // CHUNK_BYTES
+        starts = np.flatnonzero(np.diff(starts, prepend=-1))
         for start, end in itertools.pairwise([*starts, len(self)]):
             yield self.take(np.arange(start, end)).compact()
 

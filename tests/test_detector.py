@@ -183,10 +183,25 @@ def test_auto_picks_the_model_and_the_language(chinese, english):
     assert (threaded.name, threaded.learner.language) == ("drnn-plus", "en")
 
 
+def test_long_posts_are_scored_and_explained_a_bounded_text_at_a_time(english, monkeypatch):
+    detector = Detector("svm").fit(english)
+    sizes, score = [], detector.fitted.learner.log_odds
+
+    def measured(corpus):
+        sizes.append(sum(map(len, corpus.post_texts())))
+        return score(corpus)
+
+    monkeypatch.setattr(detector.fitted.learner, "log_odds", measured)
+    article = " ".join(f"word{number}" for number in range(3000))
+    detector.predict([f"{number} {article}" for number in range(200)])
+    detector.explain(article)
+    assert sum(sizes) > 10_000_000 and max(sizes) < 2_100_000
+
+
 def test_a_large_input_scores_as_its_parts_do(trained, english, monkeypatch):
     detector = trained("rdnn-plus")
     whole = detector.predict(english)
-    monkeypatch.setattr("rumor_keras.detector.api._POSTS_A_CHUNK", 70)
+    monkeypatch.setattr("rumor_keras.corpus.CHUNK_BYTES", 7000)
     np.testing.assert_allclose(detector.predict(english), whole, atol=1e-5)
 
 

@@ -29,7 +29,7 @@ from rumor_keras.tables.options import (
     require_columns,
 )
 
-_ROWS_A_CHUNK = 20_000
+_ROWS_A_CHUNK, _BYTES_A_CHUNK = 20_000, 2**25
 _FILE_NAME = re.compile(r"\S+\.(csv|tsv|xlsx?|jsonl|parquet)", re.IGNORECASE)
 _ANY, _CUT, _CUT_RETWEET = "", r"^$|…|\.\.\.", r"(?s)^RT @.*(…|\.\.\.)"
 # Where a cut post's whole text lies, best first, and how the cut text then looks.
@@ -141,6 +141,9 @@ def _chunks(tables: Iterator[pa.Table], streaming: bool) -> Iterator[pa.Table]:
         while streaming and rows > _ROWS_A_CHUNK:
             yield (whole := join(waiting)).slice(0, _ROWS_A_CHUNK)
             waiting, rows = [whole.slice(_ROWS_A_CHUNK)], rows - _ROWS_A_CHUNK
+        if streaming and rows > 1 and sum(part.nbytes for part in waiting) > _BYTES_A_CHUNK:
+            yield (whole := join(waiting)).slice(0, rows - 1)
+            waiting, rows = [whole.slice(rows - 1)], 1
     no_rows = {"line": pa.array([], pa.int64()), "text": pa.array([], pa.large_string())}
     yield join(waiting) if waiting else pa.table(no_rows)
 

@@ -37,8 +37,6 @@ if TYPE_CHECKING:
     from rumor_keras.detector.explanation import Explanation
     from rumor_keras.training.network import NetworkLearner
 
-_POSTS_A_CHUNK = 50_000
-
 
 class Scores(NamedTuple):
     """For each event: its log-odds, and whether it is unlike the training posts."""
@@ -202,7 +200,7 @@ class Detector:
         corpus = corpus if learner.reads_replies else corpus.sources
         # A cached corpus has its tokens ready. Any other is taken in chunks, to bound memory.
         cached = corpus.texts.cache_folder and len(corpus)
-        chunks = [corpus] if cached else corpus.chunks(_POSTS_A_CHUNK)
+        chunks = [corpus] if cached else corpus.chunks()
         parts = [(np.zeros(0), np.zeros(0, bool)), *map(self._score_chunk, chunks)]
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -415,4 +413,5 @@ def require_savable(name: str) -> None:
 
 
 def _source_hashes(corpus: Corpus) -> np.ndarray:
-    return hash_strings(corpus.texts.strings.take(corpus.text_ids[corpus.source_posts]))
+    hashes = (hash_strings(c.texts.strings)[c.text_ids] for c in corpus.sources.chunks())
+    return np.concatenate([np.zeros(0, np.uint64), *hashes])

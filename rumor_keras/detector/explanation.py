@@ -12,7 +12,7 @@ import numpy as np
 import regex
 from scipy.special import expit
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import BYTES_A_POST, CHUNK_BYTES, Corpus
 from rumor_keras.detector.attention import Attention
 from rumor_keras.text.rules import URL
 
@@ -21,7 +21,6 @@ MAX_SOURCE_WORDS = 200
 MAX_REPLY_WORDS = 60
 MAX_REPLIES = 30
 GROWTH_POINTS = 16
-_POSTS_A_CALL = 50_000
 _PIECE = regex.compile(rf"(?i){URL.pattern}|\p{{Han}}+|[@#]?[^\W\p{{Han}}]+(?:['’][a-z]+)?|\X")
 _HAN_RUN = regex.compile(r"\p{Han}{2}")
 
@@ -163,14 +162,14 @@ def _strongest_first(effects: dict[str, float]) -> list[Effect]:
 
 
 def _scores(threads: Iterator[_Thread], log_odds: Scorer) -> Iterator[float]:
-    """Scores many variants in one call, a bounded number of posts at a time."""
+    """Scores many variants in one call, a bounded amount of text at a time."""
     batch: list[_Thread] = []
-    posts = 0
+    size = 0
     for thread in itertools.chain(threads, [None]):
         if thread:
             batch.append(thread)
-            posts += len(thread.texts)
-        if batch and (thread is None or posts >= _POSTS_A_CALL):
+            size += sum(len(text) + BYTES_A_POST for text in thread.texts)
+        if batch and (thread is None or size >= CHUNK_BYTES):
             events = np.repeat(np.arange(len(batch)), [len(variant.texts) for variant in batch])
             corpus = Corpus.from_posts(
                 "variants",
@@ -182,4 +181,4 @@ def _scores(threads: Iterator[_Thread], log_odds: Scorer) -> Iterator[float]:
                 is_source=np.diff(events, prepend=-1) > 0,
             )
             yield from log_odds(corpus).tolist()
-            batch, posts = [], 0
+            batch, size = [], 0

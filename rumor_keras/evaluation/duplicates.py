@@ -69,7 +69,8 @@ def story_groups(corpus: Corpus, also: np.ndarray | None = None) -> np.ndarray:
 
 def _source_signatures(corpus: Corpus) -> np.ndarray:
     if corpus not in _KEPT:
-        _KEPT[corpus] = _signatures(corpus.texts.strings.take(corpus.text_ids[corpus.source_posts]))
+        chunks = corpus.sources.chunks()
+        _KEPT[corpus] = np.concatenate([_signatures(c.texts.strings)[c.text_ids] for c in chunks])
     return _KEPT[corpus]
 
 

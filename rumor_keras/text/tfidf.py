@@ -44,13 +44,14 @@ class Tfidf:
     def counts(self, counts: Counts) -> sparse.csr_array:
         """The counts of the known n-grams, in this vocabulary's columns."""
         places = pc.index_in(counts.keys, value_set=pa.array(self.keys)).fill_null(-1).to_numpy()
-        columns = places[counts.matrix.indices]
-        known = columns >= 0
-        offsets = offsets_of(known)[counts.matrix.indptr].astype(columns.dtype)
-        arrays = (counts.matrix.data[known], columns[known], offsets)
-        matrix = sparse.csr_array(arrays, shape=(counts.matrix.shape[0], len(self)))
-        matrix.sort_indices()
-        return matrix
+        # Through columns and back: two counting sorts, which are quicker than sorting each row.
+        known = np.flatnonzero(places >= 0)
+        known = known[np.argsort(places[known])]
+        by_column = counts.matrix.tocsc()[:, known]
+        sizes = np.zeros(len(self), by_column.indptr.dtype)
+        sizes[places[known]] = np.diff(by_column.indptr)
+        arrays = (by_column.data, by_column.indices, offsets_of(sizes).astype(sizes.dtype))
+        return sparse.csc_array(arrays, shape=(counts.matrix.shape[0], len(self))).tocsr()
 
     def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
         data = (1 + np.log(counts.data)) * self.weights[counts.indices]
