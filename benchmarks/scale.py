@@ -22,7 +22,10 @@ def full_size() -> Iterator[Line]:
         archive = write_fake_weibo(Path(folder, "fake.zip"))
         for model, target in (("dlstm", "3 GB"), ("drnn-plus", "")):
             with empty_cache() as scratch:
-                done = command("train", archive, "--model", model, "--out", scratch / "model")
+                options = ["--model", model, "--split", "grouped", "--out", scratch / "model"]
+                done = command(
+                    "train", archive, *options, *["--set=encoder=none"] * (model != "dlstm")
+                )
                 yield _measured(f"`train` {model} from a zip of {POSTS:,} posts", done, target)
                 done = command("predict", scratch / "model", archive)
                 yield _measured("`predict` them with it", done)
@@ -46,7 +49,10 @@ def growth() -> Iterator[Line]:
 
     def train_and_predict(model: str, data: Path | str) -> float:
         with empty_cache():
-            return seconds(lambda: Detector(model, epochs=1).fit(data).predict(load_corpus(data)))
+            detector = (
+                Detector(model, epochs=1) if model == "dlstm" else Detector(model, encoder="none")
+            )
+            return seconds(lambda: detector.fit(data).predict(load_corpus(data)))
 
     with tempfile.TemporaryDirectory() as folder:
         zips = {k: write_fake_weibo(Path(folder, f"{k}.zip"), *size) for k, size in sizes.items()}
@@ -68,7 +74,8 @@ def memory() -> Iterator[Line]:
     sizes = []
     with empty_cache(), Runner(jobs=1) as runner:
         for seed in range(10):
-            runner.results(corpus, [Run(model, {"max_epochs": 2}, seed=seed) for model in models])
+            deep = {model: {"paths": "both"} if "plus" in model else {} for model in models}
+            runner.results(corpus, [Run(m, deep[m] | {"max_epochs": 2}, seed=seed) for m in models])
             sizes.append(
                 max(child.memory_info().rss for child in psutil.Process().children()) / 1e9
             )

@@ -25,7 +25,8 @@ def distinct_tweets(count: int) -> list[str]:
 
 def predict() -> Iterator[Line]:
     tweets = distinct_tweets(100_000)
-    rdnn, ours = (Detector(name, epochs=1).fit("constraint") for name in ("rdnn", "rdnn-plus"))
+    rdnn = Detector("rdnn", epochs=1).fit("constraint")
+    ours = Detector(encoder="none").fit("constraint")
     words = rdnn.preprocessor.vocabulary.words.to_pylist()
 
     def padded_predict(texts: list[str]) -> None:
@@ -38,7 +39,8 @@ def predict() -> Iterator[Line]:
             f"predict {len(texts):,} tweets, rdnn", fast, seconds(padded_predict, texts), target
         )
         yield Line(
-            f"predict {len(texts):,} tweets, rdnn-plus", f"{seconds(ours.predict, texts):.2f} s"
+            f"predict {len(texts):,} tweets, rdnn-plus on n-grams",
+            f"{seconds(ours.predict, texts):.2f} s",
         )
     with empty_cache() as scratch:
         ours.save(scratch / "model")
@@ -46,13 +48,13 @@ def predict() -> Iterator[Line]:
             pd.DataFrame({"text": (tweets * 3)[:count]}).to_csv(scratch / "tweets.csv", index=False)
             done = command("predict", scratch / "model", scratch / "tweets.csv")
             yield Line(
-                f"`predict` {count:,} tweet{'s' * (count > 1)}, rdnn-plus",
+                f"`predict` {count:,} tweet{'s' * (count > 1)}, rdnn-plus on n-grams",
                 f"{done.seconds:.1f} s, {done.peak_gb:.1f} GB",
             )
 
 
 def explain() -> Iterator[Line]:
-    detector = Detector(epochs=1).fit("constraint")
+    detector = Detector(encoder="none").fit("constraint")
 
     def word_by_word(tweets: list[str]) -> None:
         for tweet in tweets:
@@ -74,7 +76,7 @@ def explain() -> Iterator[Line]:
         yield Line("`explain` 200 tweets", f"{done.seconds:.1f} s")
     threads = load_corpus("covid-weibo")
     largest = threads.take([int(threads.posts.lengths.argmax())])
-    took = seconds(Detector(epochs=1).fit(threads).explain, largest)
+    took = seconds(Detector(encoder="none").fit(threads).explain, largest)
     yield Line(f"explain a thread of {len(largest.text_ids):,} posts", f"{took:.1f} s")
 
 

@@ -11,7 +11,7 @@ from rumor_keras.pipeline.filters import has_reply_times
 if TYPE_CHECKING:
     from rumor_keras.detector.api import Detector
 
-DEADLINES = (0, 1, 4, 12, 24, 48)
+DEADLINES: tuple[float, ...] = (0, 1, 4, 12, 24, 48)
 
 
 @dataclass(frozen=True)
@@ -37,5 +37,6 @@ def predictions_of(
     probabilities = detector.predict(corpus, hours)
     if not (by_deadline and has_deadlines(detector, corpus)):
         return Predictions(corpus, probabilities, detector.history)
-    early = {h: detector.predict(corpus, h) for h in DEADLINES if hours is None or h < hours}
-    return Predictions(corpus, probabilities, detector.history, {**early, hours: probabilities})
+    early = [(h, detector.predict(corpus, h)) for h in DEADLINES if hours is None or h < hours]
+    every = dict([*early, (hours, probabilities)])
+    return Predictions(corpus, probabilities, detector.history, every)

@@ -24,7 +24,7 @@ from rumor_keras.reporting.figures import BLUE, GREY, ORANGE, STYLE, drawable, f
 _SQUARE, _WIDE = (4.4, 4.2), (8.8, 3.6)
 _WORDS_A_ROW = 20
 _LONGEST_WORD = 24
-_CHANCE = {"color": GREY, "linestyle": ":", "linewidth": 1}
+_CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
 
 
 @contextmanager

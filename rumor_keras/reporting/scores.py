@@ -29,7 +29,8 @@ def prediction_rows(
         "label": [label_name(p, threshold) for p in probabilities],
     }
     if keep_columns:
-        for name, cells in (corpus.own_columns or {"text": corpus.sources.post_texts()}).items():
+        own: dict[str, Any] = corpus.own_columns
+        for name, cells in (own or {"text": corpus.sources.post_texts()}).items():
             while name in columns:
                 name = f"input_{name}"
             columns[name] = cells
