@@ -141,6 +141,19 @@ def test_a_new_folder_keeps_its_scores_under_other_defaults_layers_and_lemmas(
     np.testing.assert_allclose(Detector.load(tmp_path).predict(posts), scores, atol=1e-6)
 
 
+def test_a_model_of_an_edited_builder_loads_after_the_edit_is_undone(
+    english, tmp_path, monkeypatch
+):
+    def edited(cell="lstm", groups=2, group_length=20, dense_units=(4, 4, 4), width=3):
+        return build_drnn(cell, groups, group_length, dense_units, width)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("rumor_keras.models.drnn.build_drnn", edited)
+        detector = Detector("dlstm", epochs=1).fit(english)
+    detector.save(tmp_path)
+    np.testing.assert_allclose(Detector.load(tmp_path).predict(POSTS), detector.predict(POSTS))
+
+
 def test_another_version_of_a_tokenizer_is_pointed_out(saved, capsys):
     edit_manifest(saved, libraries={"nltk": "3.1.0"})
     Detector.load(saved)

@@ -264,6 +264,18 @@ def test_callbacks_get_the_users_network_and_every_batch(events, tmp_path):
     assert float(done.stdout) == pytest.approx(detector.predict("")[0], abs=1e-6)
 
 
+def test_an_interrupted_training_resumes_from_its_backup(events, tmp_path):
+    def interrupt(epoch, logs):
+        if epoch == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        stop = keras.callbacks.LambdaCallback(on_epoch_begin=interrupt)
+        fit("dlstm", drnn(), events, [keras.callbacks.BackupAndRestore(tmp_path), stop], epochs=3)
+    resumed = fit("dlstm", drnn(), events, [keras.callbacks.BackupAndRestore(tmp_path)], epochs=3)
+    assert len(resumed.history["loss"]) == 1
+
+
 def test_the_optimizer_is_the_users_choice(events, tmp_path):
     def losses(optimizer, **settings):
         detector = fit("dlstm", drnn(), events, optimizer=optimizer, epochs=1, **settings)
@@ -273,6 +285,10 @@ def test_the_optimizer_is_the_users_choice(events, tmp_path):
     shared = keras.optimizers.SGD(0.5)
     by_name = losses("sgd", learning_rate=0.5)
     assert by_name == losses(shared) == losses(shared) != losses("adagrad")
+    decaying = keras.optimizers.SGD(0.5, weight_decay=0.1)
+    assert losses(decaying) != by_name
+    decaying.exclude_from_weight_decay(var_names=["."])
+    assert losses(decaying) == by_name
     with pytest.raises(InputError, match="its own learning_rate"):
         losses(shared, learning_rate=0.1)
     with pytest.raises(InputError, match="unknown optimizer 'adman'"):

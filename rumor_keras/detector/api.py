@@ -140,9 +140,9 @@ class Detector:
         held_out = np.asarray(held_out)
         if held_out.dtype != bool or held_out.shape != (len(corpus),) or np.ptp(held_out * 1) == 0:
             raise InputError("held_out needs True or False for each event, and some of each")
+        build = model_folder.OwnBuild.of(self.build) if self.build else None
         schedule = Schedule(self.epochs, self.min_epochs)
         learner.fit(TrainingData(corpus, held_out), replace(schedule, callbacks=list(callbacks)))
-        build = model_folder.OwnBuild.of(self.build) if self.build else None
         hashes = _source_hashes(corpus)
         languages = validation = None
         if model_info(name).kind == "printed":

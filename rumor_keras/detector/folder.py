@@ -9,6 +9,7 @@ import hashlib
 import re
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -85,6 +86,7 @@ class _Manifest(msgspec.Struct):
     epochs: int | None = None
     min_epochs: int = 0
     build: OwnBuild | None = None
+    layer_settings: list[str] = []
 
 
 class _NeedsBuildError(InputError):
@@ -125,6 +127,7 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
         epochs=fitted.schedule.epochs,
         min_epochs=fitted.schedule.min_epochs,
         build=fitted.build,
+        layer_settings=list(learner.layer_settings),
         trained_on=fitted.trained_on,
         history=learner.history,
         network=_add(folder, "network-{}.keras", network) if network else None,
@@ -165,12 +168,21 @@ def _load(folder: Path, manifest: _Manifest, build: Callable[[Any], Any] | None)
             raise ValueError(f"{name} is cut off or changed")
     preprocessing = msgspec.json.decode((folder / manifest.preprocessing).read_bytes())
     check_text_libraries(manifest.libraries, folder)
-    info = model_info(manifest.model)
-    learner = info.new_learner(manifest.config, manifest.language, manifest.seed, build)
+    new_learner = partial(
+        model_info(manifest.model).new_learner,
+        language=manifest.language,
+        seed=manifest.seed,
+        build=build,
+    )
+    try:
+        learner, can_rebuild = new_learner(manifest.config), True
+    except InputError:  # the builder has since been edited, and takes other arguments
+        others = {k: v for k, v in manifest.config.items() if k not in manifest.layer_settings}
+        learner, can_rebuild = new_learner(others), bool(manifest.build)
     learner.restore(preprocessing["state"])
     learner.history = manifest.history
     if _has_network_file(learner):
-        learner.model = _network(folder, manifest, learner, build)
+        learner.model = _network(folder, manifest, learner if can_rebuild else None, build)
     hashes = np.array(preprocessing["source_hashes"], np.uint64)
     schedule = Schedule(manifest.epochs, manifest.min_epochs)
     fitted = Fitted(manifest.model, learner, manifest.trained_on, hashes, schedule, manifest.build)
@@ -190,7 +202,10 @@ def _has_network_file(learner: Learner) -> bool:
 
 
 def _network(
-    folder: Path, manifest: _Manifest, learner: "NetworkLearner", build: Callable[[Any], Any] | None
+    folder: Path,
+    manifest: _Manifest,
+    learner: "NetworkLearner | None",
+    build: Callable[[Any], Any] | None,
 ) -> Any:
     """The layers come from the file if they can, so that no edit of a builder moves a score."""
     from rumor_keras.detector.network_file import read_network
@@ -199,6 +214,11 @@ def _network(
         raise ValueError(f"{MANIFEST} names no network")
     if (network := read_network(folder / manifest.network)) is not None:
         return network
+    if learner is None:
+        raise _NeedsBuildError(
+            f"{folder}: its network needs code from the builder of {manifest.model}, which has "
+            "been edited since; undo that edit, or train again"
+        )
     if manifest.build and not build:
         raise _NeedsBuildError(
             f"{folder}: its network needs your own code, such as a Lambda or a layer class; in "

@@ -20,7 +20,12 @@ def new_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
     chosen = config.optimizer
     if isinstance(chosen, keras.optimizers.Optimizer):
         options = chosen.get_config() | {"learning_rate": _learning_rate(chosen)}
-        return type(chosen).from_config(options)
+        copy = type(chosen).from_config(options)
+        # What `exclude_from_weight_decay` sets is not part of a config.
+        for name, value in vars(chosen).items():
+            if name.startswith("_exclude_from_weight_decay"):
+                setattr(copy, name, value)
+        return copy
     if isinstance(chosen, str):
         options = {"learning_rate": config.learning_rate}
         if chosen.lower() == "adagrad":

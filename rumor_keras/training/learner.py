@@ -68,6 +68,7 @@ class TrainingData:
 class Learner(ABC, Generic[Config]):
     config_class: type = NoSettings
     reads_replies: ClassVar[bool] = True
+    layer_settings: Sequence[str] = ()  # those that only its builder reads
 
     def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
         self.config: Config = checked(options, self.config_class)

@@ -50,7 +50,11 @@ class PaperLearner(NetworkLearner[Any]):
         given = values_of(self.config) | {"language": language, "seed": seed}
         self.preprocessor: Any = call_with(self.preprocessor_class, given)
         arguments = inspect.signature(self.preprocessor_class).parameters
-        self._unused = options.keys() & inspect.signature(builder).parameters - arguments.keys()
+        for_layers = {
+            name for source in sources[1:] for name in inspect.signature(source).parameters
+        }
+        self.layer_settings = sorted(for_layers & given.keys() - arguments.keys())
+        self._unused = options.keys() & set(self.layer_settings)
 
     def adapt(self, train: Corpus) -> None:
         self.preprocessor.adapt(train)

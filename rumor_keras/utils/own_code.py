@@ -6,7 +6,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -141,7 +141,9 @@ class _Reader:
         names = {step.argval for step in steps if isinstance(step.argval, str)}
         read = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
         used = [function.__globals__[name] for name in read if name in function.__globals__]
-        used += [cell.cell_contents for cell in function.__closure__ or ()]
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # not yet assigned
+                used.append(cell.cell_contents)
         used += self._imports(steps, function.__globals__)
         return [
             [
@@ -164,7 +166,10 @@ class _Reader:
             name = importlib.util.resolve_name(relative, scope.get("__package__"))
             if is_library(name):
                 continue
-            yield __import__(name, fromlist=members.argval)
+            try:
+                yield __import__(name, fromlist=members.argval)
+            except ImportError:  # the function may do without it
+                continue
             if _is_own(name):
                 self.imported_inside |= {name, name.partition(".")[0]}
                 self.own_modules |= self.imported_inside

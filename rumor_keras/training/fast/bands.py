@@ -62,7 +62,7 @@ class BandedProjection(keras.layers.Layer):
     """Computes `dense(norm(x))` for each distinct place of the `band_inputs` of `x`."""
 
     def __init__(self, norm: keras.layers.BatchNormalization, dense: keras.layers.Dense) -> None:
-        super().__init__()
+        super().__init__(dtype="float32")
         self.norm = norm
         self.dense = dense
         self.built = True

@@ -36,7 +36,7 @@ class FastConvolution(keras.layers.Layer):
     """Computes what `layer` does, for a `sequence` in which equal `words` have equal vectors."""
 
     def __init__(self, layer: MultiConv1D) -> None:
-        super().__init__()
+        super().__init__(dtype="float32")
         self.supports_masking = True
         self.layer = layer
         self.built = True

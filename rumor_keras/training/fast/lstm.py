@@ -26,7 +26,7 @@ class FastLSTM(keras.layers.Layer):
     """Computes what `layer` does, for any mask."""
 
     def __init__(self, layer: Any) -> None:
-        super().__init__()
+        super().__init__(dtype="float32")
         self.layer = layer
         self.built = True
 

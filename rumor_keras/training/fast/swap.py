@@ -108,7 +108,7 @@ class FastModel(keras.Model):
     """
 
     def __init__(self, network: keras.Model, fast_layers: keras.Model) -> None:
-        super().__init__(name=network.name)
+        super().__init__(name=network.name, autocast=False)
         self.network = network
         self.fast_layers = fast_layers
         self.built = True
@@ -137,6 +137,15 @@ class FastModel(keras.Model):
     @property
     def history(self) -> keras.callbacks.History:
         return self.network.history
+
+    @property
+    def _initial_epoch(self) -> int | None:
+        """`BackupAndRestore` sets it."""
+        return self.network._initial_epoch
+
+    @_initial_epoch.setter
+    def _initial_epoch(self, _: int | None) -> None:
+        pass
 
     @property
     def stop_training(self) -> bool:
