@@ -24,6 +24,11 @@ class Attention:
     words: list[str]
     weights: dict[str, list[float]]
 
+    @property
+    def darkest(self) -> float:
+        """The top of a heat map's scale. It leaves even attention pale."""
+        return max(min(3 / len(self.words), 1), *map(max, self.weights.values()))
+
 
 def attention_layers(network: Any) -> list[Any]:
     from rumor_keras.models.layers import SequenceAttention

@@ -223,9 +223,9 @@ def plot_attention(attention: Attention, figure: Figure | None = None) -> Figure
             starts, figure.subplots(len(starts), squeeze=False)[:, 0], strict=True
         ):
             part, its_words = weights[:, start : start + width], words[start : start + width]
-            axes.imshow(part, cmap="Oranges", vmin=0, vmax=weights.max(), aspect="auto")
+            axes.imshow(part, cmap="Oranges", vmin=0, vmax=attention.darkest, aspect="auto")
             for (row, column), weight in np.ndenumerate(part):
-                colour = "white" if weight > 0.6 * weights.max() else "black"
+                colour = "white" if weight > 0.6 * attention.darkest else "black"
                 axes.text(
                     column, row, f"{weight:.2f}", ha="center", va="center", color=colour, size=8
                 )
