@@ -88,7 +88,7 @@ def evaluate(
     if out:
         from rumor_keras.reporting.model_report import write_predictions
 
-        predictions = predictions_of(detector, corpus, hours, by_deadline=True)
+        predictions = predictions_of(detector, corpus, hours)
         notice(f"Wrote {write_predictions(out, predictions, scores)}")
 
 

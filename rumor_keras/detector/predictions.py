@@ -31,11 +31,9 @@ def has_deadlines(detector: "Detector", corpus: Corpus) -> bool:
     return detector.fitted.learner.reads_replies and has_reply_times(corpus)
 
 
-def predictions_of(
-    detector: "Detector", corpus: Corpus, hours: float | None = None, by_deadline: bool = False
-) -> Predictions:
+def predictions_of(detector: "Detector", corpus: Corpus, hours: float | None = None) -> Predictions:
     probabilities = detector.predict(corpus, hours)
-    if not (by_deadline and has_deadlines(detector, corpus)):
+    if not has_deadlines(detector, corpus):
         return Predictions(corpus, probabilities, detector.history)
     early = [(h, detector.predict(corpus, h)) for h in DEADLINES if hours is None or h < hours]
     every = dict([*early, (hours, probabilities)])

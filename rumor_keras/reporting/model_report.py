@@ -58,7 +58,7 @@ def write_model_report(
     corpus = load_corpus(data)
     require_report_folder(Path(folder), [corpus.name])
     scores = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=threshold)}
-    predictions = predictions_of(detector, corpus, by_deadline=True)
+    predictions = predictions_of(detector, corpus)
     return write_predictions(Path(folder), predictions, scores)
 
 
