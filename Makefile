@@ -1,6 +1,7 @@
-PYTHON ?= python3
-BIN := .venv/bin
-READY := .venv/.ready
+# Any Python can start run.py, which looks for a supported one. PYTHON=... chooses one instead.
+ANY_PYTHON := $(shell for name in "$(PYTHON)" python3 python python3.13 python3.12 python3.11 py; \
+	do "$$name" -c "import dataclasses" 2>/dev/null && echo "$$name" && break; done)
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 REPRODUCE := $(BIN)/rumor-keras reproduce
 
 DRNN := table1 figure1 table2 figure2 table3 figure3 table4 figure4 table5 encodings
@@ -28,31 +29,26 @@ help:
 	@echo "all          every target above, then results/report.html"
 	@echo "demo         the same on the synthetic sample, offline, in a few minutes"
 	@echo "report       results/report.html from the results so far"
-	@echo "setup        only make the environment, .venv (the other targets do it when needed)"
+	@echo "setup        only set up the environment, .venv (PYTHON=python3.12 chooses its Python)"
 	@echo "test, lint   the tests; ruff and mypy"
-	@echo "bench        speed beside the plain way (BENCH=all for everything)"
+	@echo "bench        our speed against plain Keras and other tools (BENCH=all for everything)"
 	@echo "reference    the results under docs/results"
 
-setup: $(READY)
+setup:
+	$(if $(ANY_PYTHON),,$(error found no Python; install 3.13 from python.org and try again))
+	@"$(ANY_PYTHON)" run.py $(call option,PYTHON,python)
 
-$(READY): requirements.txt setup.cfg
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
-	@echo "Setting up .venv, once. TensorFlow is a large download." >&2
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --requirement requirements.txt
-	@touch $@
-
-$(TARGETS) all: $(READY)
+$(TARGETS) all: setup
 	@$(REPRODUCE) $@ $(OPTIONS)
 
-demo: $(READY)
+demo: setup
 	@$(REPRODUCE) all $(OPTIONS) --data sample
 
-report: $(READY)
+report: setup
 	@$(BIN)/rumor-keras report $(if $(call option,OUT,out),"$(OUT)")
 
 # RDNN Tables 4 and 5 quote posts, so the committed ones are of the sample.
-reference: $(READY)
+reference: setup
 	$(REPRODUCE) ours --seeds 5 --out docs/results
 	$(REPRODUCE) table4 table8 table9 encodings table7 table3 figure3 table5 ablation robustness \
 		--seeds 3 --out docs/results
@@ -63,13 +59,13 @@ reference: $(READY)
 	$(BIN)/rumor-keras report docs/results
 	$(BIN)/python docs/headline.py
 
-test: $(READY)
+test: setup
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-lint: $(READY)
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(READY)
+bench: setup
 	$(BIN)/python -m benchmarks $(BENCH)

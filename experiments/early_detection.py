@@ -1,12 +1,11 @@
 """Early detection (DRNN paper, section 3.3): starts the Figure 4 script.
 
-Takes the options of `rumor-keras reproduce`. Where the package is not installed, it hands over to
-the environment that `make setup` made.
+It takes the options of `rumor-keras reproduce`. If the package is not installed, run.py first sets
+up the project's environment, and the experiment runs there.
 """
 
 import importlib.util
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,6 +15,5 @@ if __name__ == "__main__":
     if importlib.util.find_spec("rumor_keras") and importlib.util.find_spec("tensorflow"):
         runpy.run_path(str(HERE / "08_figure4.py"), run_name="__main__")
     else:
-        set_up = subprocess.call(["make", "--silent", "-C", str(HERE.parent), "setup"])
-        python = HERE.parent / ".venv" / "bin" / "python"
-        sys.exit(set_up or subprocess.call([python, HERE / "08_figure4.py", *sys.argv[1:]]))
+        sys.argv[1:1] = ["reproduce", "figure4"]
+        runpy.run_path(str(HERE.parent / "run.py"), run_name="__main__")
