@@ -12,7 +12,7 @@ from rumor_keras.errors import InputError
 
 @contextmanager
 def _silenced_stderr() -> Iterator[None]:
-    """TensorFlow's C++ code writes to the descriptor before it reads its own log level."""
+    """TensorFlow's C++ code writes to file descriptor 2 before it reads its log level."""
     sys.stderr.flush()
     saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
@@ -26,7 +26,7 @@ def _silenced_stderr() -> Iterator[None]:
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """The import makes no garbage, but looking for some takes a quarter of its time."""
+    """The garbage collector finds nothing during the import, but takes a quarter of its time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -50,7 +50,7 @@ if keras.backend.backend() != "tensorflow":
         f"Keras is already running on {keras.backend.backend()}, and rumor_keras needs TensorFlow; "
         "set KERAS_BACKEND=tensorflow and start Python again"
     )
-# Keras 3.16's recurrent layers use a mask but do not hand it on. Our builders do that themselves.
+# Keras 3.16's recurrent layers use a mask but do not pass it on, so our builders pass it.
 warnings.filterwarnings(
     "ignore", r"Layer .*\(of type (LSTM|GRU|Bidirectional)\) was passed .* mask"
 )

@@ -1,8 +1,8 @@
-"""Cached files. One that is damaged, or cannot be written, only costs time."""
+"""Cached arrays. If a file is damaged or cannot be written, its values are computed again."""
 
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.folders import cache_home
-from rumor_keras.utils.storage import atomic
+from rumor_keras.utils.storage import FileInUseError, atomic
 
 Columns = dict[str, pa.Array]
 _CHECKSUM_BYTES = 4
@@ -39,11 +39,13 @@ def read_columns(path: Path) -> Columns:
 
 
 def cached_columns(path: Path, compute: Callable[[], Mapping[str, Any]]) -> Columns:
-    try:
+    with suppress(OSError, pa.ArrowInvalid):
         return read_columns(path)
-    except (OSError, pa.ArrowInvalid):
-        pass
     columns = compute()
+    # Another process may have stored the same columns in the meantime. Use its file, because
+    # Windows cannot replace a file that is mapped.
+    with suppress(OSError, pa.ArrowInvalid):
+        return read_columns(path)
     with if_writable():
         write_columns(path, columns)
         return read_columns(path)
@@ -52,9 +54,11 @@ def cached_columns(path: Path, compute: Callable[[], Mapping[str, Any]]) -> Colu
 
 @contextmanager
 def if_writable() -> Iterator[None]:
-    """Go on without the cache if it is read-only or full, and say so once."""
+    """Continue without the cache if it is read-only or full, and tell the user once."""
     try:
         yield
+    except FileInUseError:
+        pass  # another process has stored the same value, and is reading it
     except OSError as error:
         _say_unwritable(cache_home(), error.strerror)
 
@@ -80,7 +84,7 @@ def _from_batch(batch: pa.RecordBatch) -> Columns:
 
 
 def _checksum(path: Path, size: int) -> bytes:
-    """Of the first `size` bytes. They are read and not mapped, so they do not stay in memory."""
+    """The CRC of the first `size` bytes. They are read, not mapped, to keep memory use low."""
     crc = 0
     with path.open("rb") as file:
         for start in range(0, size, _BYTES_A_READ):

@@ -15,12 +15,12 @@ from rich.progress import (
 )
 
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-# Control characters, and the marks that turn the direction of the text after them.
+# Control characters, and the Unicode marks that change the direction of the text after them.
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def for_terminal(text: str) -> str:
-    """One line, with no control character that could drive the terminal."""
+    """The text as one line, without the control characters that a terminal would obey."""
     return CONTROLS.sub(" ", text)
 
 

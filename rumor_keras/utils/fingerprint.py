@@ -1,4 +1,4 @@
-"""A digest of the code behind a cached value, so that no edit leaves a stale one."""
+"""A digest of the code that computes a cached value, so that editing the code renews the value."""
 
 import ast
 import importlib.metadata
@@ -13,7 +13,7 @@ import rumor_keras
 from rumor_keras.utils.storage import digest
 
 PACKAGE = rumor_keras.__name__
-# These cannot change a number.
+# These modules cannot change a result.
 _IGNORED = ("errors", "utils.console", "utils.fingerprint", "utils.folders", "utils.own_code")
 
 
@@ -21,10 +21,10 @@ _IGNORED = ("errors", "utils.console", "utils.fingerprint", "utils.folders", "ut
 def code_digest(
     *modules: str, libraries: tuple[str, ...] = (), ignore: tuple[str, ...] = ()
 ) -> str:
-    """Digest `modules`, the `libraries`' versions, and all that the modules import but libraries.
+    """A digest of `modules`, the editable modules that they import, and the `libraries`' versions.
 
-    Comments, docstrings, layout and this package's parts in `ignore` do not count. Nothing is
-    imported.
+    Comments, docstrings, formatting and this package's parts in `ignore` do not count. The modules
+    are parsed and never imported.
     """
     skipped = tuple(f"{PACKAGE}.{part}." for part in (*_IGNORED, *ignore))
     sources: dict[str, str] = {}
@@ -57,7 +57,7 @@ def _places(top: str) -> list[Path]:
     """A top-level module's file, or a package's folders."""
     try:
         spec = importlib.util.find_spec(top)
-    except ValueError:  # it was made at run time
+    except ValueError:  # the module was created at run time and has no file
         return []
     places: list[Any] = (spec.submodule_search_locations or [spec.origin]) if spec else []
     return [Path(place) for place in places if place]

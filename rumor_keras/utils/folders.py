@@ -1,4 +1,4 @@
-"""Where corpora and derived files lie."""
+"""The folders for corpora and for cached files."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A function from the user's script or notebook: a digest of it, and sending it to a worker."""
+"""Digests a function from the user's script or notebook, and sends it to a worker process."""
 
 import dis
 import importlib.util
@@ -26,7 +26,7 @@ def function_name(function: Callable[..., Any]) -> str:
 
 
 def function_digest(function: Any, with_data: bool = False) -> str:
-    """Changes with the function's code and with whatever that code uses, but not with comments.
+    """A digest of the function's code and of everything that it uses. Comments do not count.
 
     Without `with_data`, only the user's code, numbers and text count: no array, file or library.
     """
@@ -175,7 +175,7 @@ class _Reader:
                 self.own_modules |= self.imported_inside
 
     def _used(self, value: Any, names: set[str]) -> Any:
-        """Of a module, only those of its members count that have one of a function's `names`."""
+        """Describe a value that a function uses. Of a module, only the members in `names` count."""
         if not isinstance(value, ModuleType):
             return self.describe(value)
         dynamic = _is_own(value.__name__) and "getattr" in names
@@ -197,7 +197,7 @@ class _Reader:
         return module, str(getattr(sys.modules.get(module.partition(".")[0]), "__version__", ""))
 
     def _file_stamp(self, name: str | os.PathLike[str]) -> Any:
-        """The function may read this file."""
+        """The size and date of the file with this name, if any, as the function may read it."""
         if not self.with_data or not os.path.isfile(name):  # noqa: PTH113 - any text may come here
             return None
         status = os.stat(name)  # noqa: PTH116
@@ -205,7 +205,7 @@ class _Reader:
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    """With those of the functions and classes that it defines. They hold no line numbers."""
+    """The bytecode of `code` and of the functions and classes inside it, without line numbers."""
     for step in dis.get_instructions(code):
         if step.opname not in ("NOP", "EXTENDED_ARG"):
             yield step

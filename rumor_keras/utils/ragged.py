@@ -50,7 +50,7 @@ class Ragged:
         return Ragged(taken.values.to_numpy(), taken.offsets.to_numpy())
 
     def keep(self, mask: np.ndarray) -> "Ragged":
-        """The values where `mask` holds, in the same rows."""
+        """The values where `mask` is true, in the same rows."""
         return Ragged(self.values[mask], offsets_of(mask)[self.offsets])
 
     def cut(self, length: int) -> "Ragged":
@@ -63,11 +63,11 @@ class Ragged:
         return Ragged.from_lengths(self.values[mask], kept)
 
     def join(self, boundaries: np.ndarray) -> "Ragged":
-        """Make one row of the rows between each two `boundaries`."""
+        """Join the rows between each pair of neighbouring `boundaries` into one row."""
         return Ragged(self.values, self.offsets[boundaries])
 
     def padded(self, width: int | None = None) -> np.ndarray:
-        """A matrix with zeros on the right, `width` or the longest row wide, and never 0 wide."""
+        """A matrix, zero-padded on the right to `width` or to the longest row (at least 1)."""
         width = width or int(self.lengths.max(initial=1))
         fitted = self.cut(width)
         matrix = np.zeros((len(self), width), self.values.dtype)

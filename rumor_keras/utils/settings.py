@@ -1,4 +1,4 @@
-"""Settings are the keyword arguments of builders and preprocessors, so a default stands once."""
+"""Settings are the keyword arguments of builders and preprocessors, which hold the defaults."""
 
 import inspect
 from collections.abc import Callable, Mapping

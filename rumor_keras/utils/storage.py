@@ -1,4 +1,4 @@
-"""Files that are either whole or absent, whenever the process dies."""
+"""Atomic writes: a file is either complete or absent, even if the process is killed."""
 
 import errno
 import hashlib
@@ -18,22 +18,42 @@ from typing import Any
 from rumor_keras.errors import InputError
 
 _PARTIAL = re.compile(r"\.partial-([0-9a-f]{8})-(\d+)-")
-# Whether a process on another machine lives cannot be told, so its files are left this long.
+# We cannot tell whether a process on another machine is alive, so its files stay this long.
 _ABANDONED_SECONDS = 24 * 3600
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS)
+_RETRY_SECONDS = (0.05, 0.2, 0.5)
+
+
+class FileInUseError(PermissionError):
+    """Windows refused to replace a file, because a program has it open or mapped."""
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a path to write to; it replaces `path` only if the block ends well."""
+    """Yield a path to write to; it replaces `path` only if the block raises no error."""
     with _partial(path.parent, path) as partial:
         partial = partial.with_name(f"{partial.name}{path.suffix}")
         try:
             yield partial
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
-            partial.replace(path)
+            _replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _replace(new: Path, path: Path) -> None:
+    """On Windows, wait a moment for a reader or a virus scanner to close the file."""
+    for seconds in (0, *_RETRY_SECONDS):
+        time.sleep(seconds)
+        try:
+            new.replace(path)
+            return
+        except PermissionError as error:
+            if not hasattr(error, "winerror"):
+                raise
+    problem = "is read-only or open in another program; close it and try again"
+    raise FileInUseError(errno.EACCES, problem, str(path))
 
 
 @contextmanager
@@ -49,27 +69,21 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def _partial(folder: Path, shown: Path) -> Iterator[Path]:
-    """A new name that tells its process. A full disk is reported for the path `shown`."""
+    """A temporary name that includes this process's id. A disk error names the path `shown`."""
     folder.mkdir(parents=True, exist_ok=True)
     _clear_abandoned(folder.absolute())
     try:
         yield folder / f".partial-{_machine()}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
     except OSError as error:
         ours = error.filename is None or _PARTIAL.search(str(error.filename))
-        if ours and error.errno in (
-            errno.ENOSPC,
-            errno.EDQUOT,
-            errno.EFBIG,
-            errno.EACCES,
-            errno.EROFS,
-        ):
+        if ours and error.errno in _DISK_ERRORS:
             raise OSError(error.errno, os.strerror(error.errno), str(shown)) from None
         raise
 
 
 @cache
 def _clear_abandoned(folder: Path) -> None:
-    """Remove what killed processes left. Once a folder, as it may hold thousands of files."""
+    """Remove the files of killed processes. This runs once per folder, which may be large."""
     for path in folder.glob(".partial-*"):
         if not (owner := _PARTIAL.match(path.name)):
             continue
@@ -77,7 +91,8 @@ def _clear_abandoned(folder: Path) -> None:
 
         with suppress(OSError):
             old = time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS
-            if not psutil.pid_exists(int(owner[2])) if owner[1] == _machine() else old:
+            abandoned = not psutil.pid_exists(int(owner[2])) if owner[1] == _machine() else old
+            if abandoned:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
@@ -86,7 +101,7 @@ def _machine() -> str:
 
 
 def require_writable_folder(folder: Path, purpose: str) -> None:
-    """Checked before long work, so that none is lost to a bad destination."""
+    """Call this before long work, so that a bad destination does not waste it."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(f"{existing}: is a file; give a folder for the {purpose}")
