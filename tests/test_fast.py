@@ -7,6 +7,7 @@ from rumor_keras import MultiConv1D, build_drnn, build_rdnn
 from rumor_keras.training.fast.bands import BandedProjection, cut_into_bands
 from rumor_keras.training.fast.optimizers import faster
 from rumor_keras.training.fast.swap import with_fast_layers
+from rumor_keras.training.fast.unpadded import share_batch, word_shares
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.ragged import Ragged
 
@@ -141,7 +142,7 @@ def test_an_lstm_with_other_options_is_left_to_keras(options):
     assert with_fast_layers(keras.Model(x, layer(x))).layers[-1] is layer
 
 
-@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("sparse", [None, "repeated rows", "distinct rows"])
 @pytest.mark.parametrize(
     "new",
     [
@@ -156,13 +157,59 @@ def test_an_lstm_with_other_options_is_left_to_keras(options):
 )
 def test_fast_optimizers_take_the_steps_that_keras_takes(new, sparse):
     rng = np.random.default_rng(0)
-    ours, theirs = (keras.Variable(np.ones((4, 5), "float32")) for _ in range(2))
+    ours, theirs = (keras.Variable(np.ones((6 if sparse else 4, 5), "float32")) for _ in range(2))
     fast, stock = faster(new()), new()
     assert type(fast) is not type(stock)
     for _ in range(6):
         gradient = tf.constant(rng.normal(size=(4, 5)) * [1, 10, 1e-4, 0, 1], tf.float32)
         if sparse:
-            gradient = tf.IndexedSlices(gradient, tf.constant(rng.integers(0, 4, 4)), [4, 5])
+            rows = rng.choice(6, 4, replace=sparse == "repeated rows")
+            gradient = tf.IndexedSlices(gradient, tf.constant(rows), [6, 5])
         fast.apply([gradient], [ours])
         stock.apply([gradient], [theirs])
     np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-6)
+
+
+@pytest.mark.parametrize("masked", [True, False])
+@pytest.mark.parametrize("sequences", [True, False])
+@pytest.mark.parametrize("kind", [layers.GRU, layers.SimpleRNN])
+def test_the_fast_gru_and_simple_rnn_equal_the_stock_layers_under_any_mask(kind, sequences, masked):
+    x, mask = keras.Input((None, 7)), keras.Input((None,), dtype="bool")
+    rng = np.random.default_rng(0)
+    # The dense layer is there for the gradient of the recurrent layer's input.
+    layer, values = kind(4, return_sequences=sequences), rng.normal(size=(5, 6, 7))
+    stock = keras.Model([x, mask], layer(layers.Dense(3)(x), mask=mask if masked else None))
+    stock.set_weights([rng.normal(size=weights.shape) / 2 for weights in stock.weights])
+    assert_swapped_and_equal(stock, [values.astype("float32"), MASKS > 0])
+
+
+@pytest.mark.parametrize(
+    "options", [{"reset_after": False}, {"go_backwards": True}, {"recurrent_dropout": 0.1}]
+)
+def test_a_gru_with_other_options_is_left_to_keras(options):
+    x, layer = keras.Input((None, 3)), layers.GRU(4, **options)
+    assert with_fast_layers(keras.Model(x, layer(x))).layers[-1] is layer
+
+
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("lengths", [[3, 0, 9, 1, 0, 0], [9] * 6, [0] * 6, [2, 1] * 48])
+def test_unpadded_groups_equal_the_padded_drnn_with_an_embedding(lengths, training):
+    rng = np.random.default_rng(0)
+    # The embedding knows 8 of the 12 indices.
+    rows = Ragged.from_lengths(rng.integers(1, 12, sum(lengths)).astype("int32"), lengths)
+    stock = build_drnn("lstm", 2, 9, (5, 4), 3, embedding=True, vocabulary_size=8, embedding_dim=6)
+    fast = with_fast_layers(stock, bands=True)
+    assert kinds(fast)[0] == "EmbeddedProjection"
+    start = [rng.uniform(0.1, 1, w.shape) - 0.5 * w.trainable for w in stock.weights]
+
+    def measure(model, inputs):
+        stock.set_weights(start)
+        with tf.GradientTape() as tape:
+            output = model(inputs, training=training)
+        gradients = tape.gradient(output, [v.value for v in stock.trainable_variables])
+        return [output, *gradients, *stock.get_layer("Norm").get_weights()]
+
+    expected = measure(stock, rows.padded(9).reshape(-1, 3, 9).astype("float32"))
+    actual = measure(fast, share_batch(word_shares(rows, 12), 3))
+    for pair in zip(actual, expected, strict=True):
+        assert_close(*pair)

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from rumor_keras.errors import InputError, require_choice
@@ -15,7 +15,8 @@ class ModelInfo:
     """One model.
 
     Args:
-        kind: `printed` is as a paper has it, `ours` is not, and a `baseline` cannot be saved.
+        kind: `printed` is a paper's network, `ours` is our own design, and a `baseline` cannot be
+            saved.
         learner: The class that trains it, as `module:name` within the package.
         builder: For a network on a paper's preprocessor, the function that builds it.
         options: The settings that make it this model.
@@ -57,6 +58,13 @@ def _drnn(name: str, cell: str) -> ModelInfo:
     return ModelInfo(name, name.upper(), "printed", learner, builder, {"cell": cell})
 
 
+def _drnn_with_embedding(name: str, cell: str) -> ModelInfo:
+    plain = _drnn(name, cell)
+    options = plain.options | {"embedding": True, "vocabulary_size": 20_000}
+    title = f"{plain.title} with embedding"
+    return replace(plain, name=f"{name}-embedding", title=title, options=options)
+
+
 def _on_tweets(name: str, title: str, builder: str, kind: Kind = "printed") -> ModelInfo:
     return ModelInfo(name, title, kind, "training.rdnn:RDNNLearner", f"models.{builder}")
 
@@ -76,6 +84,9 @@ MODELS = {
         _drnn("dsrnn", "simple"),
         _drnn("dgru", "gru"),
         _drnn("dlstm", "lstm"),
+        _drnn_with_embedding("dsrnn", "simple"),
+        _drnn_with_embedding("dgru", "gru"),
+        _drnn_with_embedding("dlstm", "lstm"),
         _on_tweets("rdnn", "RDNN", "rdnn:build_rdnn"),
         _on_tweets("cnn", "CNN", "tweet_rivals:build_cnn"),
         _on_tweets("lstm", "LSTM", "tweet_rivals:build_lstm"),

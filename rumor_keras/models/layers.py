@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rumor_keras.errors import require_choice
-from rumor_keras.utils.backend import keras
+from rumor_keras.text.vocabulary import PADDING, UNKNOWN
+from rumor_keras.utils.backend import keras, tf
 
 ops = keras.ops
 Tensor = Any
@@ -144,6 +145,60 @@ class HybridPooling(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"pools": self.pools}
+
+
+@_serializable
+class MeanEmbedding(keras.layers.Layer):
+    """The average embedding of the words along the last axis. Padding (index 0) is left out.
+
+    It equals `Embedding` and then a masked average, but never embeds the padding, which for one
+    batch of the DRNN would take more than a gigabyte. A row with no words gives zeros.
+
+    Args:
+        input_dim: The number of word indices. A larger index reads as the unknown word (1).
+        output_dim: The width of the embedding.
+
+    >>> MeanEmbedding(20_000, 100)(keras.Input((33, 3000))).shape
+    (None, 33, 100)
+    """
+
+    def __init__(self, input_dim: int, output_dim: int, **kwargs: Any) -> None:
+        # A cast to 16 bits, under mixed precision, would change the indices.
+        super().__init__(**(kwargs | {"autocast": False}))
+        self.supports_jit = False  # the number of words differs from batch to batch
+        self.input_dim = input_dim
+        self.output_dim = output_dim
+
+    def build(self, indices_shape: Shape) -> None:
+        self.embeddings = self.add_weight(
+            shape=(self.input_dim, self.output_dim), initializer="uniform", name="embeddings"
+        )
+
+    def call(self, indices: Tensor) -> Tensor:
+        shape, flat = tf.shape(indices), tf.reshape(indices, [-1])
+        places = tf.where(flat != PADDING)[:, 0]
+        rows = tf.cast(places // tf.cast(shape[-1], tf.int64), tf.int32)
+        vectors, uses = self.look_up(tf.gather(flat, places))
+        means = tf.sparse.segment_mean(vectors, uses, rows, num_segments=tf.reduce_prod(shape[:-1]))
+        means = tf.reshape(means, tf.concat([shape[:-1], [self.output_dim]], 0))
+        means = tf.ensure_shape(means, self.compute_output_shape(indices.shape))
+        return tf.cast(means, self.compute_dtype)
+
+    def look_up(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """The vector of each distinct word, and the place of each of `words` among them.
+
+        A word is looked up only once, so that the optimizer gets one gradient for it.
+        """
+        words = tf.cast(words, tf.int32)
+        distinct, uses = tf.unique(tf.where(words < self.input_dim, words, UNKNOWN))
+        return tf.gather(self.embeddings.value, distinct), uses
+
+    def compute_output_shape(self, indices_shape: Shape) -> Shape:
+        return (*indices_shape[:-1], self.output_dim)
+
+    def get_config(self) -> dict[str, Any]:
+        sizes = {"input_dim": self.input_dim, "output_dim": self.output_dim}
+        return super().get_config() | sizes
 
 
 @_serializable

@@ -1,10 +1,11 @@
-"""Which replies a model may see. The source post always stays."""
+"""Which replies a model may see. The source post stays, unless it is blanked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.errors import InputError
 
 
@@ -71,6 +72,15 @@ def as_many_as(corpus: Corpus, interval: Interval, seed: int) -> Corpus:
     kept = np.zeros(len(events), bool)
     kept[np.lexsort((lots, events))] = corpus.posts.positions() <= wanted[events]
     return corpus.keep_replies(kept)
+
+
+def without_source_texts(corpus: Corpus) -> Corpus:
+    """Every source post keeps its place and its time, but has no words."""
+    strings = corpus.texts.strings
+    if (blank := strings.index("").as_py()) < 0:
+        blank, strings = len(strings), pa.concat_arrays([strings, pa.array([""], strings.type)])
+    text_ids = np.where(corpus.is_source, blank, corpus.text_ids).astype(corpus.text_ids.dtype)
+    return replace(corpus, texts=Texts(strings, corpus.texts.cache_folder), text_ids=text_ids)
 
 
 def first_replies(corpus: Corpus, shares: np.ndarray | float) -> Corpus:

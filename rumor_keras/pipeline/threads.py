@@ -24,6 +24,8 @@ from rumor_keras.utils.settings import Count
 
 GROUPS = 32
 GROUP_LENGTH = 3000
+EMBEDDING_DIM = 100
+VocabularySize = Annotated[int, Meta(ge=3)]  # padding, the unknown word and one more
 
 
 class DRNNPreprocessor(Preprocessor):
@@ -38,9 +40,9 @@ class DRNNPreprocessor(Preprocessor):
         followers: Keep only the replies from users whose follower count is in this `Interval`,
             or in this pair `(low, high)`. `high` may be `None`.
         vocabulary_size: Keep at most this many indices, with padding (0) and unknown (1).
-            The paper keeps every word.
+            The paper keeps every word. Our models with an embedding keep 20,000.
         language: `zh` for Jieba's words or `en` for NLTK's. By default `adapt` decides.
-        vectors: The source for `word_vectors`. The paper's network has no embedding.
+        vectors: The source for `word_vectors`. `build_drnn` does not use them.
         embedding_dim: The width of fitted word vectors.
         seed: Decides the fitted word vectors.
 
@@ -58,10 +60,10 @@ class DRNNPreprocessor(Preprocessor):
         group_length: Count = GROUP_LENGTH,
         hours: Annotated[float, Meta(ge=0)] | None = None,
         followers: Interval | tuple[int, int | None] | None = None,
-        vocabulary_size: Annotated[int, Meta(ge=3)] | None = None,
+        vocabulary_size: VocabularySize | None = None,
         language: Literal["zh", "en"] | None = None,
         vectors: str = "fasttext",
-        embedding_dim: Count = 100,
+        embedding_dim: Count = EMBEDDING_DIM,
         seed: int = 0,
     ) -> None:
         super().__init__(

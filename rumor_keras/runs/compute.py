@@ -2,18 +2,19 @@
 
 import importlib
 import time
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
-from rumor_keras.detector.holdout import fit_folds
+from rumor_keras.detector.registry import model_info
 from rumor_keras.evaluation.duplicates import story_groups
 from rumor_keras.evaluation.splits import few_labels_fold, make_folds
 from rumor_keras.pipeline import filters
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
+from rumor_keras.text.tokenizers import detect_language
 
 
 def compute(corpus: Corpus, run: Run) -> Result:
@@ -23,12 +24,23 @@ def compute(corpus: Corpus, run: Run) -> Result:
         folds = [few_labels_fold(corpus, run.labelled, run.seed)]
     else:
         folds = make_folds(corpus, run.split, run.seed, run.test_share)
-    probabilities, histories, notes = [], [], []
-    for fold in fit_folds(partial(_detector, corpus, run), corpus, folds, run.test_hours):
-        learner = fold.detector.fitted.learner
-        notes.append(learner.notes | {"fit_seconds": fold.fit_seconds})
+    language = detect_language(corpus)
+    if run.replies_only:  # only now, as the source posts decide the folds and the language
+        corpus = filters.without_source_texts(corpus)
+    probabilities, last_probabilities, histories, notes = [], [], [], []
+    for fold in folds:
+        last_epoch = _last_epoch(run)
+        fit_started = time.perf_counter()
+        detector = _detector(corpus, run, language).fit(
+            corpus.take(fold.known), held_out=fold.held_out, callbacks=last_epoch
+        )
+        learner, test = detector.fitted.learner, corpus.take(fold.test)
+        notes.append(learner.notes | {"fit_seconds": time.perf_counter() - fit_started})
         histories.append(learner.history)
-        probabilities += fold.probabilities.tolist()
+        probabilities += detector.predict(test, run.test_hours).tolist()
+        for callback in last_epoch:
+            callback.restore()
+            last_probabilities += detector.predict(test, run.test_hours).tolist()
     tested = np.concatenate([fold.test for fold in folds])
     return Result(
         run=run.as_json(),
@@ -41,7 +53,16 @@ def compute(corpus: Corpus, run: Run) -> Result:
         histories=histories,
         notes=notes,
         seconds=time.perf_counter() - started,
+        last_probabilities=last_probabilities,
     )
+
+
+def _last_epoch(run: Run) -> list[Any]:
+    """The callback that keeps the last epoch's weights, for a paper's network that trains on."""
+    if not run.min_epochs or model_info(run.model).kind != "printed":
+        return []
+    # By name, so that a model without a network never imports TensorFlow.
+    return [importlib.import_module("rumor_keras.training.callbacks").LastEpoch(run.min_epochs)]
 
 
 def _visible(corpus: Corpus, run: Run) -> Corpus:
@@ -54,8 +75,10 @@ def _visible(corpus: Corpus, run: Run) -> Corpus:
     return filters.with_followers(corpus, run.followers) if run.followers else corpus
 
 
-def _detector(corpus: Corpus, run: Run) -> Detector:
+def _detector(corpus: Corpus, run: Run, language: str) -> Detector:
     arguments = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build, **run.settings}
+    if run.replies_only:
+        arguments.setdefault("language", language)
     if run.encoder:
         arguments["encoder"] = run.encoder
     if run.leak:

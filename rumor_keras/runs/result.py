@@ -11,7 +11,10 @@ from rumor_keras.utils.storage import atomic, digest
 
 
 class Result(msgspec.Struct):
-    """The five lists have one entry a test event; `histories` and `notes` have one a fold."""
+    """`histories` and `notes` have one entry a fold, and the other lists one a test event.
+
+    `probabilities` are of the best epoch. A run with `min_epochs` also has those of the last.
+    """
 
     run: dict[str, Any]
     corpus: str
@@ -23,6 +26,7 @@ class Result(msgspec.Struct):
     histories: list[dict[str, list[float]]]
     notes: list[dict[str, float]]
     seconds: float
+    last_probabilities: list[float] = []
     checksum: str = ""  # of the rest, while it is stored
 
 

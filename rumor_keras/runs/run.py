@@ -50,9 +50,10 @@ class Run:
         sources_only: Drop every reply.
         leak: Use the dictionary that leaks labels (the printed DRNNs only).
         seed: Decides the split and the training. `Lab.run` sets it.
-        min_epochs: Do not stop before this many. `Lab.run` sets it.
+        min_epochs: Do not stop before this many, and score the last epoch as well as the best.
         build: Your own function from the preprocessor to a network, as `Detector` takes it.
         labelled: In place of the split, learn from this many random events and test on others.
+        replies_only: Blank the text of every source post.
 
     >>> print(Run("dlstm", {"rnn_units": 64}, hours=4))
     dlstm, rnn_units=64, first 4 h, seed 0
@@ -72,6 +73,7 @@ class Run:
     min_epochs: int = 0
     build: Callable[[Any], Any] | None = None
     labelled: int | None = None
+    replies_only: bool = False
 
     @property
     def encoder(self) -> str | None:
@@ -124,6 +126,8 @@ class Run:
             self.hours is not None and f"first {self.hours:g} h",
             self.test_hours is not None and f"tested at {self.test_hours:g} h",
             self.followers and f"{'as many as ' * self.control}followers {self.followers}",
+            self.replies_only and "without the source post",
+            self.min_epochs and f"{self.min_epochs} epochs",
             self.leak and "leaking dictionary",
             f"seed {self.seed}",
         ]

@@ -30,6 +30,22 @@ class EarlyStopping(keras.callbacks.EarlyStopping):
         super().on_epoch_end(epoch, logs)
 
 
+class LastEpoch(keras.callbacks.Callback):
+    """Keeps the weights of the last epoch, which `EarlyStopping` replaces with the best."""
+
+    def __init__(self, min_epochs: int) -> None:
+        super().__init__()
+        self._min_epochs = min_epochs
+        self._weights: list[np.ndarray] = []
+
+    def on_epoch_end(self, epoch: int, logs: Logs | None = None) -> None:
+        if epoch + 1 >= self._min_epochs:
+            self._weights = self.model.get_weights()
+
+    def restore(self) -> None:
+        self.model.set_weights(self._weights)
+
+
 class Progress(keras.callbacks.Callback):
     """Prints a line for each epoch on standard error, and refuses a loss that is not a number."""
 

@@ -11,6 +11,7 @@ from rumor_keras.pipeline.batches import Examples, Inputs, Signature, step_rows
 from rumor_keras.pipeline.threads import DRNNPreprocessor
 from rumor_keras.training.fast.bands import cut_into_bands
 from rumor_keras.training.fast.swap import with_fast_layers
+from rumor_keras.training.fast.unpadded import share_batch, word_shares
 from rumor_keras.training.learner import TrainingConfig
 from rumor_keras.training.paper import PaperLearner
 from rumor_keras.utils.backend import keras, tf
@@ -36,15 +37,18 @@ class DRNNLearner(PaperLearner):
 
     @property
     def signature(self) -> Signature:
-        if not self._reads_bands:
+        if not self._reads_unpadded:
             return super().signature
         return {i.name: tf.TensorSpec(i.shape, i.dtype) for i in self.forward.inputs}
 
     def examples(self, corpus: Corpus) -> Examples:
-        if not self._reads_bands:
+        if not self._reads_unpadded:
             return super().examples(corpus)
         encoded = self.preprocessor.encode(corpus)
         steps, width = self.config.groups + 1, self.config.group_length
+        if "shares" in self.signature:
+            shares = word_shares(encoded, self.preprocessor.vocabulary_size)
+            return Examples(len(corpus), lambda e: share_batch(shares[step_rows(e, steps)], steps))
 
         def inputs(events: np.ndarray) -> Inputs:
             return cut_into_bands(encoded.take(step_rows(events, steps)), steps, width)
@@ -53,9 +57,9 @@ class DRNNLearner(PaperLearner):
 
     def prediction_batches(self, examples: Examples) -> list[np.ndarray]:
         """An embedding of a padded batch can take gigabytes, so batches stay as in training."""
-        size = self.prediction_batch_size if self._reads_bands else self.config.batch_size
+        size = self.prediction_batch_size if self._reads_unpadded else self.config.batch_size
         return examples.in_order(size)
 
     @property
-    def _reads_bands(self) -> bool:
+    def _reads_unpadded(self) -> bool:
         return len(self.forward.inputs) > 1

@@ -25,6 +25,11 @@ from rumor_keras.utils.settings import Count, call_with, settings_class, values_
 
 _WORDS = Channel("all", "words")
 _DOC2VEC_DIMENSIONS = 100
+_GRU2_WORDS = 5000
+# Their input is not word indices, so it cannot be embedded.
+_DRNN_SETTINGS = settings_class(
+    build_drnn, base=DRNNTraining, without=("embedding", "vocabulary_size", "embedding_dim")
+)
 
 
 class _OnTfidf(NetworkLearner[Config]):
@@ -64,7 +69,7 @@ class GRU2(_OnTfidf[RivalConfig]):
     config_class = RivalConfig
 
     def adapt(self, train: Corpus) -> None:
-        self.fit_words(train, self.config.groups, size=5000)
+        self.fit_words(train, self.config.groups, size=_GRU2_WORDS)
 
     def examples(self, corpus: Corpus) -> Examples:
         vectors, steps = self.step_vectors(corpus), self.config.groups + 1
@@ -107,7 +112,7 @@ def _drnn(config: Any, width: int) -> keras.Model:
 class DRNNOnTfidf(_OnTfidf[Any]):
     """The DRNN unchanged, with a column for each of the `group_length` commonest words."""
 
-    config_class = settings_class(build_drnn, base=DRNNTraining)
+    config_class = _DRNN_SETTINGS
     prediction_batch_size = 32
 
     def adapt(self, train: Corpus) -> None:
@@ -129,7 +134,7 @@ class DRNNOnTfidf(_OnTfidf[Any]):
 class DRNNOnDoc2vec(_OnDoc2vec[Any]):
     """The DRNN with an input as wide as a doc2vec vector."""
 
-    config_class = settings_class(build_drnn, base=DRNNTraining)
+    config_class = _DRNN_SETTINGS
 
     def adapt(self, train: Corpus) -> None:
         self.fit_documents(train, self.config.groups)

@@ -13,7 +13,13 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 SAVED_CLASSES = {
-    "models.layers": ("MultiConv1D", "SequenceAttention", "HybridPooling", "EmbeddingBag"),
+    "models.layers": (
+        "MultiConv1D",
+        "SequenceAttention",
+        "HybridPooling",
+        "MeanEmbedding",
+        "EmbeddingBag",
+    ),
     "training.fast.optimizers": ("FastAdagrad", "FastRMSprop", "FastAdam"),
 }
 

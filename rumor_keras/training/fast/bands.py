@@ -45,7 +45,7 @@ def cut_into_bands(rows: Ragged, steps: int, width: int) -> dict[str, np.ndarray
     lengths = rows.lengths
     order = np.argsort(-lengths, kind="stable")
     filled = np.count_nonzero(lengths)
-    height = (filled // _ROW_STEP + 1) * _ROW_STEP
+    height = block_height(filled)
     values = np.append(rows.values, np.zeros(width, rows.values.dtype))
     blocks = {}
     for start, end in band_edges(width):
@@ -56,6 +56,11 @@ def cut_into_bands(rows: Ragged, steps: int, width: int) -> dict[str, np.ndarray
         blocks[f"band{start}"] = block
     places = np.minimum(np.argsort(order), filled).astype(np.int32)
     return blocks | {"places": places.reshape(-1, steps)}
+
+
+def block_height(filled: int) -> int:
+    """Room for the rows that have words, and for at least one empty row after them."""
+    return (filled // _ROW_STEP + 1) * _ROW_STEP
 
 
 class BandedProjection(keras.layers.Layer):
@@ -72,23 +77,22 @@ class BandedProjection(keras.layers.Layer):
 
     def call(self, bands: dict[str, tf.Tensor], training: bool | None = None) -> tf.Tensor:
         blocks = [bands[f"band{start}"] for start, _ in band_edges(self.dense.kernel.shape[0])]
-        learning = bool(training) and self.norm.trainable
-        return _project(self.norm, self.dense, blocks, tf.size(bands["places"]), learning)
+        return project(self.norm, self.dense, blocks, tf.size(bands["places"]), training)
 
 
-def _project(
+def project(
     norm: keras.layers.BatchNormalization,
     dense: keras.layers.Dense,
     blocks: Sequence[tf.Tensor],
     row_count: tf.Tensor,
-    training: bool,
+    training: bool | None,
 ) -> tf.Tensor:
     """Apply two stock layers, with their own weights, to `row_count` rows cut into `blocks`.
 
     Returns `(places, units)`. In training, `norm`'s moving statistics are updated as it would.
     """
     mean, variance = norm.moving_mean.value, norm.moving_variance.value
-    if training:
+    if training and norm.trainable:
         moments = [_moments(block, tf.cast(row_count, tf.float32)) for block in blocks]
         mean, variance = (tf.concat(parts, 0) for parts in zip(*moments, strict=True))
         for moving, batch in ((norm.moving_mean, mean), (norm.moving_variance, variance)):
@@ -96,12 +100,11 @@ def _project(
     scale = norm.gamma.value * tf.math.rsqrt(variance + norm.epsilon)
     shift = norm.beta.value - mean * scale
 
-    edges = band_edges(dense.kernel.shape[0])
-    sizes = [end - start for start, end in edges]
+    sizes = [block.shape[1] for block in blocks]
     pieces = (tf.split(whole, sizes) for whole in (scale, shift, dense.kernel.value))
-    bands = zip(edges, blocks, *pieces, strict=True)
+    bands = zip(np.cumsum([0, *sizes[:-1]]), blocks, *pieces, strict=True)
     constant, outputs = dense.bias.value, None
-    for (start, _), block, band_scale, band_shift, kernel in reversed(list(bands)):
+    for start, block, band_scale, band_shift, kernel in reversed(list(bands)):
         if start < _CROWDED_UNTIL:
             # Scaling the kernel spares the gradient of the block, a product as large as this one.
             product, shifted = block @ (band_scale[:, None] * kernel), band_shift[None] @ kernel

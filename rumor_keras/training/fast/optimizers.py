@@ -4,6 +4,7 @@ Keras makes a pass over the weights for every operation of an update. With milli
 small batches, that costs more than the gradients do. What a kernel lacks is left to Keras.
 """
 
+from functools import partial
 from typing import Any
 
 from rumor_keras.utils.backend import keras, tf
@@ -33,14 +34,25 @@ def _is_dense(gradient: Any) -> bool:
 @_serializable
 class FastAdagrad(keras.optimizers.Adagrad):
     def update_step(self, gradient: Any, variable: tf.Variable, learning_rate: Any) -> None:
-        if self.epsilon or not _is_dense(gradient):
-            return super().update_step(gradient, variable, learning_rate)
-        tf.raw_ops.ResourceApplyAdagrad(
-            var=variable.handle,
-            accum=self._accumulators[self._get_variable_index(variable)].value.handle,
-            lr=tf.cast(learning_rate, tf.float32),
-            grad=gradient,
-        )
+        by_keras = partial(super().update_step, gradient, variable, learning_rate)
+        if self.epsilon or gradient.dtype != tf.float32:
+            return by_keras()
+        arguments = {
+            "var": variable.handle,
+            "accum": self._accumulators[self._get_variable_index(variable)].value.handle,
+            "lr": tf.cast(learning_rate, tf.float32),
+        }
+        if _is_dense(gradient):
+            tf.raw_ops.ResourceApplyAdagrad(grad=gradient, **arguments)
+            return
+
+        def by_kernel() -> None:
+            rows = {"grad": gradient.values, "indices": gradient.indices}
+            tf.raw_ops.ResourceSparseApplyAdagrad(**rows, **arguments)
+
+        # The kernel would take a row's second gradient as a second step, and Keras does not.
+        distinct = tf.size(tf.unique(gradient.indices).y) == tf.size(gradient.indices)
+        tf.cond(distinct, by_kernel, by_keras)
 
 
 @_serializable

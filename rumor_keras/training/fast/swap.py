@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 from rumor_keras.training.fast.bands import BandedProjection, band_inputs, is_plain_pair
 from rumor_keras.training.fast.convolution import FastConvolution, is_plain_convolution
 from rumor_keras.training.fast.lstm import FastLSTM, is_plain_lstm
+from rumor_keras.training.fast.recurrent import FastRecurrent, is_plain_recurrent
 from rumor_keras.training.fast.stock import is_plain_dense, is_stock
+from rumor_keras.training.fast.unpadded import (
+    EmbeddedProjection,
+    is_plain_mean_embedding,
+    share_inputs,
+)
 from rumor_keras.utils.backend import keras, tf
 
 
@@ -25,17 +31,24 @@ def with_fast_layers(network: keras.Model, bands: bool = False) -> keras.Model:
     """A functional model that shares every weight with `network`, and gives its output.
 
     With `bands`, a network that starts as the DRNN does gets the inputs of `band_inputs` in place
-    of its own. On a GPU, Keras already uses cuDNN's kernels, and nothing is changed.
+    of its own, or with an embedding those of `share_inputs`.
+    On a GPU, Keras already uses cuDNN's kernels, and nothing is changed.
     """
     if tf.config.list_logical_devices("GPU"):
         return network
     copy, calls = _calls_of(network)
     swapper, inputs = _Swapper(), copy.input
     new_tensors: dict[int, Any] = {}
-    if bands and _opens_like_the_drnn(copy, calls):
-        (norm, dense, *calls), inputs = calls, band_inputs(*network.input_shape[1:])
-        rows = BandedProjection(norm.layer, dense.layer)(inputs)
-        new_tensors[id(dense.output)] = swapper.spread(rows, inputs["places"])
+    if bands and (opening := _opening_of_the_drnn(copy, calls)):
+        (steps, width), layers = network.input_shape[1:], [call.layer for call in opening]
+        if is_plain_mean_embedding(layers[0]):
+            inputs = share_inputs(steps)
+            rows = EmbeddedProjection(*layers)(inputs)
+        else:
+            inputs = band_inputs(steps, width)
+            rows = BandedProjection(*layers)(inputs)
+        new_tensors[id(opening[-1].output)] = swapper.spread(rows, inputs["places"])
+        calls = calls[len(opening) :]
 
     def renewed(values: Any) -> Any:
         return keras.tree.map_structure(lambda value: new_tensors.get(id(value), value), values)
@@ -66,8 +79,11 @@ class _Swapper:
         if first in self._rows_of and is_plain_dense(layer):
             rows, places = self._rows_of[first]
             return self.spread(layer(rows), places)
-        if len(inputs) == 1 and given <= {"mask", "training"} and is_plain_lstm(layer):
-            return FastLSTM(layer)(inputs[0], mask=options.get("mask"))
+        if len(inputs) == 1 and given <= {"mask", "training"}:
+            if is_plain_lstm(layer):
+                return FastLSTM(layer)(inputs[0], mask=options.get("mask"))
+            if is_plain_recurrent(layer):
+                return FastRecurrent(layer)(inputs[0], mask=options.get("mask"))
         if first in self._words_of and is_plain_convolution(layer):
             return FastConvolution(layer)(*inputs, **options, words=self._words_of[first])
         output = layer(*inputs, **options)
@@ -89,16 +105,21 @@ def _calls_of(network: keras.Model) -> tuple[keras.Model, list[_Call]]:
     return same, calls
 
 
-def _opens_like_the_drnn(network: keras.Model, calls: list[_Call]) -> bool:
-    """Whether the input goes through a normalization and a dense layer, and nowhere else."""
-    if len(calls) < 2 or len(network.inputs) != 1:
-        return False
-    norm, dense = calls[:2]
+def _opening_of_the_drnn(network: keras.Model, calls: list[_Call]) -> list[_Call]:
+    """The calls of an optional embedding, a normalization and a dense layer, or else none.
+
+    The input must go through them in this order, and nowhere else.
+    """
+    length = 3 if calls and is_plain_mean_embedding(calls[0].layer) else 2
+    if len(calls) < length or len(network.inputs) != 1:
+        return []
+    opening = calls[:length]
     uses = Counter(id(item) for call in calls for item in (call.layer, *call.arguments))
-    chain = [id(network.inputs[0]), id(norm.output)]
-    direct = list(map(id, norm.arguments + dense.arguments)) == chain
-    alone = all(uses[each] == 1 for each in (*chain, id(norm.layer), id(dense.layer)))
-    return direct and alone and is_plain_pair(norm.layer, dense.layer)
+    chain = [id(network.inputs[0]), *(id(call.output) for call in opening[:-1])]
+    direct = [id(argument) for call in opening for argument in call.arguments] == chain
+    alone = all(uses[each] == 1 for each in (*chain, *(id(call.layer) for call in opening)))
+    norm, dense = opening[-2:]
+    return opening if direct and alone and is_plain_pair(norm.layer, dense.layer) else []
 
 
 class FastModel(keras.Model):

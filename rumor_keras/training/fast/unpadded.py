@@ -1,0 +1,106 @@
+"""The first three layers of the DRNN with an embedding, on groups that were never padded.
+
+A group's average embedding is one sparse product: each distinct word's share of the group, times
+that word's vector. The empty groups all give the same row, which is computed once.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rumor_keras.models.layers import MeanEmbedding
+from rumor_keras.training.fast.bands import block_height, project
+from rumor_keras.training.fast.stock import computes_plainly
+from rumor_keras.utils.backend import keras, tf
+from rumor_keras.utils.ragged import Ragged
+
+
+def is_plain_mean_embedding(layer: Any) -> bool:
+    return type(layer) is MeanEmbedding and computes_plainly(layer)
+
+
+def share_inputs(steps: int) -> dict[str, Any]:
+    """The model inputs for what `share_batch` gives."""
+    whole = {"words": (), "columns": (), "offsets": (), "places": (steps,)}
+    inputs = {name: keras.Input(shape, dtype="int32", name=name) for name, shape in whole.items()}
+    return inputs | {"shares": keras.Input((), name="shares")}
+
+
+def word_shares(groups: Ragged, vocabulary_size: int) -> sparse.csr_array:
+    """A row for each group, with each word's share of that group."""
+    arrays = np.ones(len(groups.values), np.float32), groups.values, groups.offsets
+    counts = sparse.csr_array(arrays, shape=(len(groups), vocabulary_size))
+    shares = counts.tocsc().tocsr()  # two counting sorts, which are quicker than sorting each row
+    shares.sum_duplicates()
+    shares.data /= np.repeat(groups.lengths, np.diff(shares.indptr))
+    return shares
+
+
+def share_batch(shares: sparse.csr_array, steps: int) -> dict[str, np.ndarray]:
+    """Rows of `word_shares`, as a CSR matrix with a column for each of the batch's `words`.
+
+    `places` gives each group's row in that matrix. The empty groups share the row after the last.
+    """
+    filled = np.diff(shares.indptr) > 0
+    count = np.count_nonzero(filled)
+    offsets = np.full(block_height(count) + 1, shares.nnz, np.int32)
+    offsets[:count] = shares.indptr[:-1][filled]
+    words = np.flatnonzero(np.bincount(shares.indices)).astype(np.int32)
+    columns = np.zeros(shares.shape[1], np.int32)
+    columns[words] = np.arange(len(words))
+    places = np.where(filled, np.cumsum(filled) - 1, count).astype(np.int32)
+    return {
+        "words": words,
+        "shares": shares.data,
+        "columns": columns.take(shares.indices),
+        "offsets": offsets,
+        "places": places.reshape(-1, steps),
+    }
+
+
+class EmbeddedProjection(keras.layers.Layer):
+    """Computes `dense(norm(embedding(x)))` for each distinct place of the `share_inputs` of `x`."""
+
+    def __init__(
+        self,
+        embedding: MeanEmbedding,
+        norm: keras.layers.BatchNormalization,
+        dense: keras.layers.Dense,
+    ) -> None:
+        super().__init__(dtype="float32")
+        self.embedding = embedding
+        self.norm = norm
+        self.dense = dense
+        self.built = True
+
+    def compute_output_spec(self, *_: Any, **__: Any) -> Any:
+        return keras.KerasTensor((None, self.dense.units))
+
+    def call(self, inputs: dict[str, tf.Tensor], training: bool | None = None) -> tf.Tensor:
+        vectors, uses = self.embedding.look_up(inputs["words"])
+        matrix = inputs["shares"], inputs["columns"], inputs["offsets"]
+        means = _sparse_product(matrix, uses, vectors)
+        return project(self.norm, self.dense, [means], tf.size(inputs["places"]), training)
+
+
+def _sparse_product(
+    matrix: tuple[tf.Tensor, ...], uses: tf.Tensor, vectors: tf.Tensor
+) -> tf.Tensor:
+    """`matrix @ vectors[uses]`, through SciPy, which is three times quicker than TensorFlow."""
+
+    def multiply(dense: tf.Tensor, transposed: bool) -> tf.Tensor:
+        def in_scipy(dense: np.ndarray, uses: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
+            shares, columns, offsets = arrays
+            shape = len(offsets) - 1, uses.max(initial=-1) + 1
+            rows = sparse.csr_array((shares, uses.take(columns), offsets), shape=shape)
+            return (rows.T if transposed else rows) @ dense
+
+        product = tf.numpy_function(in_scipy, [dense, uses, *matrix], tf.float32, stateful=False)
+        return tf.ensure_shape(product, [None, vectors.shape[1]])
+
+    @tf.custom_gradient
+    def product(vectors: tf.Tensor) -> Any:
+        return multiply(vectors, False), lambda upstream: multiply(upstream, True)
+
+    return product(vectors)
