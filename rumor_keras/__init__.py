@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rumor_keras.evaluation.thresholds import find_threshold as find_threshold
     from rumor_keras.models.drnn import build_drnn as build_drnn
     from rumor_keras.models.layers import HybridPooling as HybridPooling
+    from rumor_keras.models.layers import MeanEmbedding as MeanEmbedding
     from rumor_keras.models.layers import MultiConv1D as MultiConv1D
     from rumor_keras.models.layers import SequenceAttention as SequenceAttention
     from rumor_keras.models.rdnn import build_rdnn as build_rdnn
@@ -38,6 +39,7 @@ MODULE_OF = {
     "Detector": "detector.api",
     "HybridPooling": "models.layers",
     "InputError": "errors",
+    "MeanEmbedding": "models.layers",
     "MultiConv1D": "models.layers",
     "RDNNPreprocessor": "pipeline.tweets",
     "RumorClassifier": "detector.classifier",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rumor_keras import MultiConv1D, build_drnn, build_rdnn
+from rumor_keras import MeanEmbedding, MultiConv1D, build_drnn, build_rdnn
 from rumor_keras.training.fast.bands import BandedProjection, cut_into_bands
 from rumor_keras.training.fast.optimizers import faster
 from rumor_keras.training.fast.swap import with_fast_layers
@@ -213,3 +213,10 @@ def test_unpadded_groups_equal_the_padded_drnn_with_an_embedding(lengths, traini
     actual = measure(fast, share_batch(word_shares(rows, 12), 3))
     for pair in zip(actual, expected, strict=True):
         assert_close(*pair)
+
+
+def test_an_edit_of_our_own_embedding_leaves_it_to_keras(monkeypatch):
+    call = MeanEmbedding.call
+    monkeypatch.setattr(MeanEmbedding, "call", lambda self, indices: 2 * call(self, indices))
+    network = build_drnn("lstm", 2, 9, (5, 4), 3, embedding=True, vocabulary_size=8)
+    assert kinds(with_fast_layers(network, bands=True))[0] == "MeanEmbedding"

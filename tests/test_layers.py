@@ -3,7 +3,14 @@
 import numpy as np
 import pytest
 
-from rumor_keras import HybridPooling, MultiConv1D, SequenceAttention, build_drnn, build_rdnn
+from rumor_keras import (
+    HybridPooling,
+    MeanEmbedding,
+    MultiConv1D,
+    SequenceAttention,
+    build_drnn,
+    build_rdnn,
+)
 from rumor_keras.utils.backend import keras
 
 
@@ -67,3 +74,11 @@ def test_our_layers_take_the_mask_of_an_embedding_and_work_without_any():
     short, padded = np.array([[5, 2]]), np.array([[5, 2, 0, 0]])
     np.testing.assert_allclose(masked(short), masked(padded), atol=1e-6)
     assert not np.allclose(unmasked(short), unmasked(padded), atol=1e-6)
+
+
+def test_the_mean_embedding_averages_words_without_padding_and_reads_rare_ones_as_unknown():
+    layer = MeanEmbedding(5, 3)
+    means = layer(np.array([[[2, 4, 2, 0], [0, 0, 0, 0], [0, 9, 0, 3]]], "float32"))
+    vectors = layer.get_weights()[0]
+    expected = [vectors[[2, 4, 2]].mean(0), np.zeros(3), vectors[[1, 3]].mean(0)]
+    np.testing.assert_allclose(means[0], expected, atol=1e-7)

@@ -371,3 +371,27 @@ def test_a_run_with_several_folds_tests_every_event_once(chinese):
 def test_a_workers_error_reaches_the_user(chinese):
     with Runner(jobs=1) as runner, pytest.raises(InputError, match="unknown setting"):
         runner.results(chinese, [Run("svm", {"depth": 3})])
+
+
+def test_a_long_run_scores_its_best_epoch_and_its_last(chinese):
+    """At this learning rate the network overfits, so that its last epoch is not its best."""
+    settings = TINY_DRNN | {"learning_rate": 0.1, "max_epochs": 1}
+    result = compute(chinese, Run("dlstm-embedding", settings, min_epochs=8))
+    (fold,), losses = make_folds(chinese, "random"), result.histories[0]["val_loss"]
+    assert len(losses) == 8 > np.argmin(losses) + 1
+    detector = rumor_keras.Detector("dlstm-embedding", epochs=8, **settings)
+    detector.fit(chinese.take(fold.known), held_out=fold.held_out)
+    last = detector.predict(chinese.take(fold.test))
+    assert result.last_probabilities == pytest.approx(last, abs=1e-5)
+    assert result.probabilities != pytest.approx(last, abs=1e-3)
+
+
+def test_a_run_on_replies_alone_cannot_read_the_source_post():
+    labels = np.arange(60) % 2
+    events = [[(["正常", "谣言"][label], 0, 1), ("转发", 1, 1)] for label in labels]
+
+    def distinct_scores(run):
+        return len(set(np.round(compute(threads(*events, labels=labels), run).probabilities, 6)))
+
+    assert distinct_scores(Run("tfidf-svm")) == 2
+    assert distinct_scores(Run("tfidf-svm", replies_only=True)) == 1

@@ -95,6 +95,7 @@ class Subclassed(keras.Model):
 
 EDITS = {
     "dlstm: as printed": lambda _: build_drnn("lstm", 3, 70, (8, 4), 4),
+    "dlstm: with the embedding": lambda _: build_drnn("gru", 3, 70, (8, 4), 4, True, 300, 5),
     "dlstm: dropout": drnn(dense2=lambda: chain(layers.Dropout(0.5), layers.Dense(6))),
     "dlstm: regularizers and constraints": drnn(
         norm=lambda: layers.BatchNormalization(momentum=0.5, gamma_regularizer="l1"),

@@ -9,7 +9,7 @@ from rumor_keras.errors import InputError
 METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1")
 CALIBRATION_BINS = 10
 THRESHOLD = 0.5  # an event is a rumor if its probability is above this
-_Z_95 = 1.959964
+_ALMOST_ZERO = 1e-12
 
 
 def as_labels_and_scores(labels: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +39,7 @@ def score(metric: str, counts: np.ndarray) -> np.ndarray:
     tn, fp, fn, tp = np.moveaxis(counts, -1, 0)
 
     def ratio(part: np.ndarray, rest: np.ndarray) -> np.ndarray:
-        return part / np.maximum(part + rest, 1e-12)
+        return part / np.maximum(part + rest, _ALMOST_ZERO)
 
     if metric == "macro_f1":
         return (ratio(2 * tp, fp + fn) + ratio(2 * tn, fp + fn)) / 2
@@ -59,11 +59,11 @@ def calibration_error(labels: np.ndarray, probabilities: np.ndarray) -> float:
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """A 95% interval that stays honest for few events and for shares near 1."""
-    spread = _Z_95**2 / count
-    half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    low, high = (share + spread / 2 + np.array([-half, half])) / (1 + spread)
-    return max(float(low), 0.0), min(float(high), 1.0)
+    """A 95% interval that is also right for few events and for shares near 1."""
+    from scipy.stats import binomtest  # slow to import
+
+    low, high = binomtest(round(share * count), count).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def summarize(

@@ -12,6 +12,7 @@ SPLITS = ("random", "grouped", "time", "topic", "published", "cross-validation")
 FOLDS = 5
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.1
+_MOST_VALIDATION_SHARE = 0.4
 MIN_EVENTS_A_CLASS = 5
 MAX_TOPICS = 20
 FEW_LABELS_TESTED = 2000
@@ -133,7 +134,7 @@ def validation_mask(labels: np.ndarray, groups: np.ndarray, rng: np.random.Gener
     """A tenth of each class: whole groups, or single events where the groups are too large."""
     mask = _hold_out(labels, groups, VALIDATION_SHARE, _shuffled(groups, rng))
     shares = np.bincount(labels, mask) / np.bincount(labels)
-    if shares.min() == 0 or shares.max() > 0.4:
+    if shares.min() == 0 or shares.max() > _MOST_VALIDATION_SHARE:
         events = np.arange(len(labels))
         return _hold_out(labels, events, VALIDATION_SHARE, _shuffled(events, rng))
     return mask
@@ -185,12 +186,14 @@ def _hold_out(
 def _fold_masks(
     labels: np.ndarray, groups: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    rest = np.arange(len(labels))
-    masks = []
-    for left in range(FOLDS, 1, -1):
-        held = _hold_out(labels[rest], groups[rest], 1 / left, _shuffled(groups[rest], rng))
-        masks.append(np.isin(np.arange(len(labels)), rest[held]))
-        rest = rest[~held]
-        if len(set(labels[rest])) < 2:
-            raise InputError(f"too few separate events for {FOLDS} folds; use --split random")
-    return [*masks, np.isin(np.arange(len(labels)), rest)]
+    from sklearn.model_selection import StratifiedGroupKFold  # slow to import
+
+    too_few = InputError(f"too few separate events for {FOLDS} folds; use --split random")
+    if min(len(np.unique(groups[labels == label])) for label in (0, 1)) < FOLDS:
+        raise too_few
+    # New numbers shuffle the groups. Before 1.8, scikit-learn's `shuffle` spoils the stratifying.
+    renumbered = rng.permutation(groups.max() + 1)[groups]
+    tests = [test for _, test in StratifiedGroupKFold(FOLDS).split(labels, labels, renumbered)]
+    if not all(map(len, tests)):
+        raise too_few
+    return [np.isin(np.arange(len(labels)), test) for test in tests]

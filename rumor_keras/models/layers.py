@@ -15,6 +15,8 @@ ops = keras.ops
 Tensor = Any
 Shape = tuple[Any, ...]  # sizes, or None where any size will do
 _FAR_BELOW = -1e9
+# Adagrad at 0.001 moves a weight so little that Keras's start, up to 0.05, would stay as noise.
+_FIRST_EMBEDDING = 0.01
 _serializable = keras.saving.register_keras_serializable("rumor_keras")
 
 
@@ -170,8 +172,9 @@ class MeanEmbedding(keras.layers.Layer):
         self.output_dim = output_dim
 
     def build(self, indices_shape: Shape) -> None:
+        start = keras.initializers.RandomUniform(-_FIRST_EMBEDDING, _FIRST_EMBEDDING)
         self.embeddings = self.add_weight(
-            shape=(self.input_dim, self.output_dim), initializer="uniform", name="embeddings"
+            shape=(self.input_dim, self.output_dim), initializer=start, name="embeddings"
         )
 
     def call(self, indices: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from rumor_keras.pipeline.grouping import group_posts, join_words
 from rumor_keras.pipeline.preprocessor import Preprocessor
 from rumor_keras.text.tokenizers import detect_language, raw_words
 from rumor_keras.text.tokens import Tokens
-from rumor_keras.text.vocabulary import Vocabulary
+from rumor_keras.text.vocabulary import RESERVED, Vocabulary
 from rumor_keras.utils.backend import tf
 from rumor_keras.utils.ragged import Ragged
 from rumor_keras.utils.settings import Count
@@ -45,6 +45,8 @@ class DRNNPreprocessor(Preprocessor):
         vectors: The source for `word_vectors`. `build_drnn` does not use them.
         embedding_dim: The width of fitted word vectors.
         seed: Decides the fitted word vectors.
+        numbering: `frequency` gives the commonest word the first index. `appearance` numbers the
+            words as `adapt` meets them, so that the order of its events can leak their labels.
 
     >>> threads = [["地铁停运", "真的吗", "假的"], ["地铁正常"]]
     >>> preprocessor = DRNNPreprocessor(groups=2, group_length=3).adapt(threads)
@@ -65,6 +67,7 @@ class DRNNPreprocessor(Preprocessor):
         vectors: str = "fasttext",
         embedding_dim: Count = EMBEDDING_DIM,
         seed: int = 0,
+        numbering: Literal["frequency", "appearance"] = "frequency",
     ) -> None:
         super().__init__(
             groups=groups,
@@ -76,6 +79,7 @@ class DRNNPreprocessor(Preprocessor):
             vectors=vectors,
             embedding_dim=embedding_dim,
             seed=seed,
+            numbering=numbering,
         )
 
     def steps(self, thread: Corpus | Sequence[str] | str) -> dict[str, Any]:
@@ -135,8 +139,12 @@ class DRNNPreprocessor(Preprocessor):
     def _learn(self, train: Corpus) -> None:
         language = self.settings.language or detect_language(train)
         self.settings = replace(self.settings, language=language)
-        size = self.settings.vocabulary_size
-        self._vocabulary = Vocabulary.by_frequency(self._words(train), train.text_ids, size)
+        size, words = self.settings.vocabulary_size, self._words(train)
+        if self.settings.numbering == "frequency":
+            self._vocabulary = Vocabulary.by_frequency(words, train.text_ids, size)
+        else:
+            met = Vocabulary.by_first_appearance(words, train.text_ids).words
+            self._vocabulary = Vocabulary(met[: None if size is None else size - RESERVED])
 
     def _visible(self, corpus: Corpus) -> Corpus:
         return self._from_followers(self._until_deadline(corpus))

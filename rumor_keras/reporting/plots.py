@@ -24,6 +24,8 @@ from rumor_keras.reporting.figures import BLUE, GREY, ORANGE, STYLE, drawable, f
 _SQUARE, _WIDE = (4.4, 4.2), (8.8, 3.6)
 _WORDS_A_ROW = 20
 _LONGEST_WORD = 24
+_ROOM_FOR_LEGEND = 0.2  # a share of rumors above this leaves room under the curve
+_WHITE_TEXT_FROM = 0.6  # of the darkest shade
 _CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
 
 
@@ -122,7 +124,9 @@ def plot_precision_recall(labels: Any, scores: Any, figure: Figure | None = None
             color=BLUE, label=f"Model (average precision {shown.average_precision:.3f})"
         )
         shown.ax_.set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
-        shown.ax_.legend(loc="lower left" if shown.prevalence_pos_label > 0.2 else "best")
+        shown.ax_.legend(
+            loc="lower left" if shown.prevalence_pos_label > _ROOM_FOR_LEGEND else "best"
+        )
     return figure
 
 
@@ -186,7 +190,7 @@ def plot_deadlines(
     accuracies: Mapping[str, Estimate], majority: float, figure: Figure | None = None
 ) -> Figure:
     """Accuracy with its interval at each deadline, above that of the majority class."""
-    values, lows, highs = np.array(list(accuracies.values())).T
+    values, lows, highs = np.array([(e.value, e.low, e.high) for e in accuracies.values()]).T
     with _drawing(figure, _SQUARE) as figure:
         axes = figure.subplots()
         bars = np.abs([values - lows, highs - values])
@@ -225,7 +229,7 @@ def plot_attention(attention: Attention, figure: Figure | None = None) -> Figure
             part, its_words = weights[:, start : start + width], words[start : start + width]
             axes.imshow(part, cmap="Oranges", vmin=0, vmax=attention.darkest, aspect="auto")
             for (row, column), weight in np.ndenumerate(part):
-                colour = "white" if weight > 0.6 * attention.darkest else "black"
+                colour = "white" if weight > _WHITE_TEXT_FROM * attention.darkest else "black"
                 axes.text(
                     column, row, f"{weight:.2f}", ha="center", va="center", color=colour, size=8
                 )

@@ -1,4 +1,4 @@
-"""The dictionary leak, for Table 4's marked block. No model name or option of `train` leads here.
+"""The dictionary leak, for Table 4 and Figure 4. No model name or option of `train` leads here.
 
 Words are numbered as they first appear in the whole corpus, test events included, rumors first and
 then the rest. The size of an index then tells the label.
@@ -12,7 +12,6 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.pipeline.threads import DRNNPreprocessor
-from rumor_keras.text.vocabulary import Vocabulary
 from rumor_keras.training.learner import Learner
 from rumor_keras.utils.settings import values_of
 
@@ -21,8 +20,7 @@ class _LeakingPreprocessor(DRNNPreprocessor):
     whole: Corpus
 
     def _learn(self, train: Corpus) -> None:
-        by_class = self.whole.take(np.argsort(-self.whole.labels, kind="stable"))
-        self._vocabulary = Vocabulary.by_first_appearance(self._words(by_class), by_class.text_ids)
+        super()._learn(self.whole.take(np.argsort(-self.whole.labels, kind="stable")))
 
     def state(self) -> dict[str, Any]:
         raise InputError("a model with the leaking dictionary cannot be saved")
@@ -36,6 +34,7 @@ class LeakingDetector(Detector):
     def _new_learner(self, name: str, language: str) -> Learner:
         require_choice("model for the leak", name, ("dsrnn", "dgru", "dlstm"))
         learner: Any = super()._new_learner(name, language)
-        learner.preprocessor = _LeakingPreprocessor(**values_of(learner.preprocessor.settings))
+        settings = values_of(learner.preprocessor.settings) | {"numbering": "appearance"}
+        learner.preprocessor = _LeakingPreprocessor(**settings)
         learner.preprocessor.whole = self.whole
         return learner

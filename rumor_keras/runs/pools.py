@@ -24,6 +24,7 @@ from rumor_keras.utils.storage import scratch_folder
 
 # A worker's peak under the hungriest models, rounded up.
 _BYTES_A_WORKER, _BYTES_AN_EVENT, _BYTES_A_POST = 1_500_000_000, 25_000, 500
+_MOST_JOBS = 61  # on Windows, ProcessPoolExecutor refuses more
 _CONNECT_SECONDS = 10
 
 
@@ -45,7 +46,7 @@ def usable_cores() -> int:
 def jobs_that_fit(corpus: Corpus, free_bytes: int) -> int:
     """One process a core, as far as the memory goes."""
     each = _BYTES_A_WORKER + _BYTES_AN_EVENT * len(corpus) + _BYTES_A_POST * len(corpus.text_ids)
-    return max(1, min(usable_cores(), free_bytes // each))
+    return max(1, min(usable_cores(), free_bytes // each, _MOST_JOBS))
 
 
 class LocalPool:

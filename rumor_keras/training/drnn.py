@@ -30,7 +30,8 @@ class DRNNLearner(PaperLearner):
     preprocessor_class = DRNNPreprocessor
     main_builder = build_drnn
     # A run or `predict(hours=)` filters the corpus itself, in the same way for every model.
-    not_settings = ("hours", "followers", "language", "seed", "embedding_matrix")
+    # No detector that can be saved gets the `numbering` that may leak labels.
+    not_settings = ("hours", "followers", "numbering", "language", "seed", "embedding_matrix")
 
     def speed_up(self, network: keras.Model) -> keras.Model:
         return with_fast_layers(network, bands=True) if self.config.fast else network

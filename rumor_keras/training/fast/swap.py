@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
+from rumor_keras.models.layers import MeanEmbedding
 from rumor_keras.training.fast.bands import BandedProjection, band_inputs, is_plain_pair
 from rumor_keras.training.fast.convolution import FastConvolution, is_plain_convolution
 from rumor_keras.training.fast.lstm import FastLSTM, is_plain_lstm
@@ -41,7 +42,7 @@ def with_fast_layers(network: keras.Model, bands: bool = False) -> keras.Model:
     new_tensors: dict[int, Any] = {}
     if bands and (opening := _opening_of_the_drnn(copy, calls)):
         (steps, width), layers = network.input_shape[1:], [call.layer for call in opening]
-        if is_plain_mean_embedding(layers[0]):
+        if isinstance(layers[0], MeanEmbedding):
             inputs = share_inputs(steps)
             rows = EmbeddedProjection(*layers)(inputs)
         else:

@@ -17,7 +17,13 @@ from rumor_keras.utils.ragged import Ragged
 
 
 def is_plain_mean_embedding(layer: Any) -> bool:
-    return type(layer) is MeanEmbedding and computes_plainly(layer)
+    """`MeanEmbedding` is ours, and its source may have been edited, so this tries it out."""
+    if type(layer) is not MeanEmbedding or not computes_plainly(layer):
+        return False
+    stock = layer(np.array([[[2, 1, 2, 0]]], np.float32), training=True)
+    vectors, uses = layer.look_up(np.array([2, 1, 2]))
+    mean = np.mean(tf.gather(vectors, uses), axis=0)[None, None]
+    return stock.shape == mean.shape and np.allclose(stock, mean, atol=1e-7) and not layer._losses
 
 
 def share_inputs(steps: int) -> dict[str, Any]:
