@@ -1,4 +1,4 @@
-"""The short account that says how a user's table was read."""
+"""The short summary of how a user's table was read."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class Account:
         self.columns[role] = list(dict.fromkeys([*self.columns.get(role, []), *headings]))
 
     def add_file(self, grid: Grid) -> None:
-        """Once its rows have been read."""
+        """Call this after the file's rows have been read."""
         self.left_out += grid.left_out
         if grid.encoding not in ("utf-8", "utf-8-sig", *self.encodings):
             self.encodings.append(grid.encoding)

@@ -19,6 +19,7 @@ from rumor_keras.utils.console import progress
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 20 * 2**30
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_PROGRESS_STEP = 0.005  # updating the bar for every small file would be slow
 _DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
@@ -29,7 +30,7 @@ _DAMAGE = (
     OSError,
     RuntimeError,  # a password, or a method that zipfile lacks
 )
-# Name, unpacked size, a function that opens it, and the share of the whole that is behind us.
+# Name, unpacked size, a function that opens it, and the share of the archive before it.
 _Entry = tuple[str, int, Callable[[], Any], float]
 
 
@@ -51,7 +52,7 @@ def members(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str
                 with damage_named(path), open_member() as member:
                     content = member.read()
                 yield match, content
-            if share - done > 0.005:
+            if share - done > _PROGRESS_STEP:
                 advance(share - done)
                 done = share
 
@@ -71,7 +72,7 @@ def _entries(path: Path) -> Iterator[_Entry]:
         for name, size, open_member, share in walk(path):
             unpacked += size
             check_size(path, size, unpacked)
-            # macOS scatters `._name` twins and `.DS_Store` among the data.
+            # macOS adds `._name` and `.DS_Store` files to archives.
             if not name.rpartition("/")[2].startswith("."):
                 yield "/" + name, size, open_member, share
 
@@ -121,6 +122,6 @@ def _tar(path: Path) -> Iterator[_Entry]:
         for info in archive:
             if info.isfile():
                 yield info.name, info.size, partial(archive.extractfile, info), raw.tell() / size
-        # tarfile takes a cut between two files for the end; the checksum beyond it does not.
+        # tarfile accepts an archive that is cut between two files. Reading on finds the cut.
         if not archive.fileobj or not archive.fileobj.read(2**20):
             raise EOFError("no end marker")

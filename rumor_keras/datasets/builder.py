@@ -32,7 +32,7 @@ class Post(NamedTuple):
 
 
 def known(number: float | None) -> float:
-    """A null costs a post that one value, and never its event."""
+    """NaN for a null, so that one missing value does not drop the post or its event."""
     return math.nan if number is None else number
 
 

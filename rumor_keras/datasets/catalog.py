@@ -1,4 +1,4 @@
-"""The public corpora: where each comes from and what a whole copy holds."""
+"""The public corpora: where each comes from and what a complete copy holds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,13 +19,13 @@ class Entry:
     about: str
     expected_events: int
     file: str
-    # Address by path under the data folder; none for a corpus that users bring themselves.
+    # The address of each file, by its path in the data folder. Empty if there is no download.
     downloads: Mapping[str, str] = field(default_factory=dict)
     homepage: str = ""
     other_names: tuple[str, ...] = ()
-    # Of the parsed posts in the copy that the reference results used; archive bytes may vary.
+    # The digest of the posts behind our results. An archive's own bytes may vary.
     digest: str = ""
-    reference_lacks: str = ""  # of what a correct download holds
+    reference_lacks: str = ""  # what our copy lacks, compared with a complete download
 
     def find(self) -> Path | None:
         """The archive or unpacked folder on this machine."""
@@ -113,7 +113,7 @@ CATALOG = {
         Entry(
             "constraint",
             constraint,
-            "Lone posts on COVID-19, published split (Patwa et al., 2021)",
+            "Single posts on COVID-19, published split (Patwa et al., 2021)",
             10700,
             "constraint",
             {f"constraint/{f}": f"{_CONSTRAINT_FOLDER}/{f}" for f in constraint.PART_OF_FILE},

@@ -1,4 +1,4 @@
-"""Constraint (Patwa et al., 2021): lone posts on COVID-19, with a published split."""
+"""Constraint (Patwa et al., 2021): single posts on COVID-19, with a published split."""
 
 import re
 import tempfile
@@ -39,7 +39,7 @@ def _table(path: Path, file: str, content: bytes) -> Corpus:
     """Read as any user's table is, since a spreadsheet may have saved it again."""
     from rumor_keras.datasets.own_tables import read_table  # pandas is slow to import
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         (copy := Path(scratch, file)).write_bytes(content)
         try:
             return read_table(copy, quiet=True)

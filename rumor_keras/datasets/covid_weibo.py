@@ -63,7 +63,7 @@ def _add_reply(builder: CorpusBuilder, posts: dict[str, Post], event: str, statu
     post = post._replace(text=post.text.partition("//@")[0])
     if key in posts:
         builder.skipped["repeated replies"] += 1
-    # Copies can differ in their follower count; `max` makes the choice free of their order.
+    # Copies can differ in their follower count; `max` picks the same one in any order.
     posts[key] = max(post, posts.get(key, post))
 
 

@@ -1,4 +1,4 @@
-"""Fetches a corpus. It reaches the data folder only after it has been read whole."""
+"""Fetches a corpus. It reaches the data folder only after it has been read successfully."""
 
 import os
 import time
@@ -16,6 +16,7 @@ _CONNECT_SECONDS = 4
 _STALL_SECONDS = 30
 # The waits before each new try. They start again whenever a try gets further than any before it.
 _WAIT_SECONDS = (0.5, 2.0, 5.0)
+_LEAST_SHARE_OF_EVENTS = 0.99  # the publishers' own archives have a few unreadable events
 _BUSY = (429, 500, 502, 503, 504)
 
 
@@ -48,7 +49,7 @@ def download(entry: Entry) -> Path:
             raise UnavailableError(entry, f"the download failed ({type(error).__name__})") from None
         except InputError:
             raise UnavailableError(entry, "the download was damaged") from None
-        if found < 0.99 * entry.expected_events:
+        if found < _LEAST_SHARE_OF_EVENTS * entry.expected_events:
             cause = f"the download held {found:,} of {entry.expected_events:,} events"
             raise UnavailableError(entry, cause)
         if not (home / entry.file).exists():  # another command may have been quicker
@@ -91,7 +92,7 @@ def _fetch(url: str, target: Path) -> None:
 
 
 def _fetch_rest(url: str, target: Path, version: dict[str, str]) -> None:
-    """Go on from the end of `target`, if the server still has the `version` that it sent before."""
+    """Resume at the end of `target`, if the server still has the `version` that it sent before."""
     import requests
 
     have = target.stat().st_size

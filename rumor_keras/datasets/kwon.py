@@ -1,4 +1,4 @@
-"""Kwon et al. (2017): one text file of tweets a topic. The earliest tweet is the source."""
+"""Kwon et al. (2017): one text file of tweets per topic. The earliest tweet is the source."""
 
 import html
 import math

@@ -1,4 +1,4 @@
-"""The DRNN paper's own corpus (Ma et al., 2016): one JSON list of posts an event."""
+"""The DRNN paper's own corpus (Ma et al., 2016): one JSON list of posts per event."""
 
 import re
 from pathlib import Path

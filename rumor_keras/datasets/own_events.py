@@ -27,7 +27,7 @@ from rumor_keras.tables.values import (
 )
 
 _MEANINGS = {1: "rumor", 0: "non-rumor", IGNORED: "left out"}
-OWN_COLUMN = "own:"  # starts the name of a column that is only carried through
+OWN_COLUMN = "own:"  # the prefix of a column that is only copied to the output
 _ROW_BY_ROW = "if each row is a post of its own, pass --event-id-column none"
 
 

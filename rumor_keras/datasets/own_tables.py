@@ -1,4 +1,4 @@
-"""From a user's tables to a corpus, with an account of how they were read."""
+"""From a user's tables to a corpus, with a summary of how they were read."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ from rumor_keras.tables.options import (
 _ROWS_A_CHUNK, _BYTES_A_CHUNK = 20_000, 2**25
 _FILE_NAME = re.compile(r"\S+\.(csv|tsv|xlsx?|jsonl|parquet)", re.IGNORECASE)
 _ANY, _CUT, _CUT_RETWEET = "", r"^$|…|\.\.\.", r"(?s)^RT @.*(…|\.\.\.)"
-# Where a cut post's whole text lies, best first, and how the cut text then looks.
+# The fields that hold a truncated post's full text, best first, and how the truncated text looks.
 _WHOLE_TEXT = {
     "retweeted_status.extended_tweet.full_text": _CUT_RETWEET,
     "retweeted_status.note_tweet.text": _CUT_RETWEET,
@@ -60,7 +60,7 @@ def read_table(
 def read_in_chunks(
     source: Any, options: TableOptions, keep_columns: bool = False
 ) -> Iterator[Corpus]:
-    """Unlabelled events in input order. Lone posts stream; a thread's rows may lie anywhere.
+    """Unlabelled events in input order. Single posts stream, but threads are read at once.
 
     With `keep_columns`, each chunk has `own_columns`, and they are the same in all.
     """
@@ -131,7 +131,7 @@ def _corpora(
 
 
 def _chunks(tables: Iterator[pa.Table], streaming: bool) -> Iterator[pa.Table]:
-    """At least one. From the first thread on, all the rest is one chunk."""
+    """Yields at least one chunk. A thread's rows can be anywhere, so threads are never split up."""
     join = partial(pa.concat_tables, promote_options="default")
     waiting, rows = [], 0
     for table in tables:

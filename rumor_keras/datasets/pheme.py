@@ -1,4 +1,4 @@
-"""PHEME (Zubiaga et al., 2016): one Twitter API object a file, in five or nine stories."""
+"""PHEME (Zubiaga et al., 2016): one Twitter API object per file, in five or nine stories."""
 
 import html
 import re

@@ -10,6 +10,10 @@ from rumor_keras.datasets.sample_phrases import CHINESE, ENGLISH, Phrases
 SAMPLES = {"sample": "zh", "sample-zh": "zh", "sample-en": "en"}
 SAMPLE_WARNING = "synthetic sample, not a reproduction"
 _NEW_YEAR_2020 = 1_577_836_800
+_MAX_REPLIES, _MAX_DELAY_SECONDS = 70, 120 * 3600
+# The chance that a whole thread, a phrase of its source post or a reply reads like the other class.
+_THREAD_NOISE, _PHRASE_NOISE, _REPLY_NOISE = 0.06, 0.12, 0.25
+_REACTION_SHARE = 0.45  # the other replies are chatter, which both classes share
 
 
 def is_sample(corpus_name: str) -> bool:
@@ -24,13 +28,14 @@ def make_sample(language: str = "zh", events: int = 240, seed: int = 0) -> Corpu
     for number in range(events):
         event, rumor = f"{language}{number:05d}", number % 2 == 1
         # A few threads read wholly like the other class, so no model can score 1.
-        reads_as_rumor = rumor != (draw() < 0.06)
+        reads_as_rumor = rumor != (draw() < _THREAD_NOISE)
         topic = _pick(list(phrases.topics), draw())
         start = _NEW_YEAR_2020 + int(draw() * 365 * 86_400)
         text = _source_text(phrases, topic, reads_as_rumor, draw)
         builder.label(event, rumor, topic)
         builder.sources[event] = Post(text, start, int(10 ** (2 + 3 * draw())))
-        replies = [_reply(phrases, reads_as_rumor, start, draw) for _ in range(int(70 ** draw()))]
+        count = int(_MAX_REPLIES ** draw())
+        replies = [_reply(phrases, reads_as_rumor, start, draw) for _ in range(count)]
         builder.add_replies(event, replies)
     return builder.build(f"sample-{language}")
 
@@ -43,16 +48,16 @@ def _source_text(phrases: Phrases, topic: str, rumor: bool, draw: Callable[[], f
     claim = _pick(phrases.topics[topic], draw())
     return phrases.joiner.join(
         [
-            _pick(phrases.openings[rumor != (draw() < 0.12)], draw()),
+            _pick(phrases.openings[rumor != (draw() < _PHRASE_NOISE)], draw()),
             claim.format(_pick(phrases.places, draw()), n=2 + int(draw() * 40)),
             _pick(phrases.details, draw()),
-            _pick(phrases.endings[rumor != (draw() < 0.12)], draw()),
+            _pick(phrases.endings[rumor != (draw() < _PHRASE_NOISE)], draw()),
         ]
     )
 
 
 def _reply(phrases: Phrases, rumor: bool, start: int, draw: Callable[[], float]) -> Post:
-    telling = draw() < 0.45
-    choices = phrases.reactions[rumor != (draw() < 0.25)] if telling else phrases.chatter
-    delay = 60 + int(120 * 3600 * draw() ** 4)
+    reacts = draw() < _REACTION_SHARE
+    choices = phrases.reactions[rumor != (draw() < _REPLY_NOISE)] if reacts else phrases.chatter
+    delay = 60 + int(_MAX_DELAY_SECONDS * draw() ** 4)
     return Post(_pick(choices, draw()), start + delay, int(10 ** (1 + 2.6 * draw())))

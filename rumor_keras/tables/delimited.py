@@ -22,6 +22,8 @@ from rumor_keras.tables.options import TableOptions
 
 MAX_LINE_BYTES = 2**22
 _BYTES_A_READ = 2**20
+# How far to read on for the quotation mark that closes a post.
+_MAX_LINES_A_POST, _MAX_BYTES_A_POST_LINE = 1000, 2**14
 _WHOLE_LINES = {"newlines_in_values": True, "ignore_empty_lines": False}
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+) ?,?")
 csv.field_size_limit(2**31 - 1)
@@ -30,7 +32,7 @@ csv.field_size_limit(2**31 - 1)
 def _passages(path: Path, encoding: str, skip: int = 0) -> Iterator[bytes]:
     """Many whole lines at a time, as UTF-8, with `\\n` for every kind of line end."""
     with path.open(encoding=encoding, newline="") as text:
-        # Elsewhere a lone `\r` is a space in a post, where pandas writes it without quotes.
+        # Unless lines end with `\r`, it is a space in a post: pandas writes it without quotes.
         lone_return = b"\n" if text.readline(MAX_LINE_BYTES).endswith("\r") else b" "
     raw = pa.input_stream(path.open("rb"), compression=None)
     with io.BufferedReader(pa.transcoding_input_stream(raw, encoding, "utf8")) as file:
@@ -38,7 +40,8 @@ def _passages(path: Path, encoding: str, skip: int = 0) -> Iterator[bytes]:
             if len(line) == MAX_LINE_BYTES and lone_return == b" ":
                 raise InputError("has a line over the limit of 4 MiB; shorten or remove it")
             if np.count_nonzero(np.frombuffer(passage, "u1") == ord('"')) % 2:  # ends inside a post
-                for line in itertools.islice(iter(lambda: file.readline(2**14), b""), 1000):
+                lines = iter(lambda: file.readline(_MAX_BYTES_A_POST_LINE), b"")
+                for line in itertools.islice(lines, _MAX_LINES_A_POST):
                     passage += line
                     if line.count(b'"') % 2:
                         break
@@ -80,7 +83,7 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
         header, above = [str(n + 1) for n in range(width)], []
     else:
         header, above = rows[place], rows[:place]
-        if len(header) > 1 and not spaced:  # a comma in a title makes no columns
+        if len(header) > 1 and not spaced:  # a comma in a title does not separate columns
             above = [_split([line.replace(", ", " ")], separator)[1][0] for line in head[:place]]
     skip, width = 0 if options.no_header else place + 1, len(header)
     separator = "," if width == 1 and path.suffix.lower() != ".tsv" else separator
@@ -90,7 +93,7 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
 
 
 def _split(head: list[str], separator: str) -> tuple[str, list[list[str]], float]:
-    """Each line's cells, and the share of the rows that have the same number, of two or more."""
+    """Each line's cells, and the share of rows with the usual number of cells (0 if that is 1)."""
     split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     usual = mode(widths := [len(row) for row in split(head) if row] or [0])
     cells = ((line, next(split([line]), [])) for line in head)
@@ -118,7 +121,10 @@ def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:
 def _blocks(
     passages: Iterator[bytes], done: int, separator: str, quoted: bool, width: int
 ) -> Iterator[Block]:
-    """Arrow parses while the rows are regular. It would let a stray quotation mark swallow rows."""
+    """Arrow parses regular rows. The csv module takes over at the first irregular passage.
+
+    Arrow would read a stray quotation mark as the start of a cell, and silently merge rows.
+    """
     regular = rf'(?:[^"]++|(?<![^{separator}\n])"(?:[^"]++|"")*+"(?![^{separator}\n]))*+'.encode()
     names = list(map(str, range(width)))
     settings = (
@@ -154,7 +160,7 @@ def _irregular_rows(
         (last_line := line for line in lines),
         delimiter=separator,
         strict=True,
-        # Alone in its row, a post needs the spaces after its commas.
+        # In a table of one column, the spaces after commas belong to the post.
         skipinitialspace=width > 1 and separator != "\t",
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )

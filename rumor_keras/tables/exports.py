@@ -1,4 +1,4 @@
-"""JSON as APIs, archives, crawlers and pandas write it, brought to one flat record a post."""
+"""JSON as APIs, archives, crawlers and pandas write it, as one flat record per post."""
 
 import itertools
 import json
@@ -12,7 +12,7 @@ from typing import Any
 from rumor_keras.errors import InputError
 from rumor_keras.tables.grid import Grid, HeaderScore, Row, blocks_of
 
-REPLY = "reply:"  # starts the fields of a nested reply, and is itself one that they all have
+REPLY = "reply:"  # the prefix of a nested reply's fields, and also a field that marks a reply
 JSON_START = re.compile(r"""\s*(\{\s*["']|\[\s*[\[{"]|window\.YTD\.|Grailbird\.)""")
 _BEFORE_VALUE = re.compile(r"[\s\ufeff;]*(?:(?:window|Grailbird)\.[\w.]+ *=\s*)?")
 _REPLIES = re.compile(r"(?i)(comments?|repl(y|ies)|reposts?|reactions|children|评论|转发)(_?list)?")
@@ -23,7 +23,7 @@ Record = dict[str, Any]
 
 
 def read_json(path: Path, encoding: str, score: HeaderScore) -> Grid:
-    """With the standard parser, which takes Python's NaN and keeps every digit of an id."""
+    """Uses the standard parser, which accepts Python's NaN and keeps every digit of an id."""
     with path.open(encoding=encoding) as file:
         head = list(itertools.islice(filter(str.strip, file), 2))
     by_line = len(head) > 1 and bool(re.fullmatch(r"[\s\ufeff]*(\{.*\}|\[.*\])\s*", head[0]))
@@ -80,7 +80,7 @@ def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[R
     else:
         includes = value.get("includes") or {}  # API v2 keeps users and retweeted tweets apart
         named = {(k, x.get("id")): x for k in ("users", "tweets") for x in _listed(includes, k)}
-        # What a page says once holds for each post: a label, or weibo-crawler's user.
+        # A page's own fields apply to each of its posts: a label, or weibo-crawler's user.
         shared = {k: v for k, v in value.items() if k == "user" or not isinstance(v, list | dict)}
         shared = value if isinstance(inner, dict) else shared
         for post in _posts(inner, score, left_out):
@@ -91,6 +91,7 @@ def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[R
 
 
 def _inside(value: Record, score: HeaderScore) -> Any:
+    """The posts that `value` wraps, or None if it is a post itself."""
     kinds = set(map(type, value.values()))
     if {"columns", "data"} <= value.keys() <= {"columns", "data", "index"}:
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
@@ -134,7 +135,7 @@ def _replies(post: Record, score: HeaderScore, left_out: Counter[str]) -> Iterat
 
 
 def _flat(record: Record, prefix: str = "") -> Record:
-    """Not `pandas.json_normalize`, which rounds the ids of a column that has a gap."""
+    """`pandas.json_normalize` would round the ids in a column that has a missing value."""
     flat = {}
     for key, value in record.items():
         flat[f"{prefix}{key}"] = value

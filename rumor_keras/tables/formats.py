@@ -20,14 +20,15 @@ from rumor_keras.tables.grid import Grid, HeaderScore, cell_text, strings
 from rumor_keras.tables.options import TableOptions
 
 MAX_WORKBOOK_BYTES = 2**30
-# Unicode, and the code pages that spreadsheets save. With more, short files are told wrongly.
+_LINES_TO_DETECT_ENCODING, _CHARACTERS_TO_DETECT_JSON = 300, 2000
+# Unicode, and the code pages that spreadsheets save. With more, short files are misdetected.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5"]
 _ENCODINGS += ["cp932", "cp949", "cp1251", "cp1252", "cp1254", "cp1256", "cp874"]
 
 
 @contextmanager
 def named_errors(name: str) -> Iterator[None]:
-    """Any fault of the table comes out as one line that starts with its name."""
+    """Turn any problem with the table into a one-line error that starts with its name."""
     try:
         yield
     except InputError as error:
@@ -40,10 +41,11 @@ def named_errors(name: str) -> Iterator[None]:
 
 
 def encoding_of(path: Path) -> str:
-    with path.open("rb") as file:  # lines of plain ASCII say nothing, and would drown the rest
-        sample = b"".join(islice((line for line in file if not line.isascii() or 0 in line), 300))
-    told = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
-    return told["encoding"] or "utf-8"
+    with path.open("rb") as file:  # ASCII lines fit every encoding, and would outweigh the rest
+        lines = (line for line in file if not line.isascii() or 0 in line)
+        sample = b"".join(islice(lines, _LINES_TO_DETECT_ENCODING))
+    detected = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    return detected["encoding"] or "utf-8"
 
 
 def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOptions) -> Grid:
@@ -57,7 +59,7 @@ def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOpt
         return _from_workbook(source, score, options.no_header)
     try:
         with source.open(encoding=(encoding := options.encoding or encoding_of(source))) as text:
-            start = text.read(2000).lstrip("\ufeff")
+            start = text.read(_CHARACTERS_TO_DETECT_JSON).lstrip("\ufeff")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; try utf-8 or gb18030") from None
     if JSON_START.match(start) or source.suffix.lower() in (".jsonl", ".ndjson", ".json", ".js"):
@@ -79,10 +81,11 @@ def _from_frame(frame: pd.DataFrame, score: HeaderScore) -> Grid:
 
 def _from_parquet(file: parquet.ParquetFile, score: HeaderScore) -> Grid:
     def records() -> Iterator[grid.Row]:
-        return enumerate((row for rows in file.iter_batches(2_000) for row in rows.to_pylist()), 1)
+        batches = file.iter_batches(grid.ROWS_A_BLOCK)
+        return enumerate((row for rows in batches for row in rows.to_pylist()), 1)
 
     def blocks(done: int = 0) -> Iterator[grid.Block]:
-        for rows in file.iter_batches(2_000):
+        for rows in file.iter_batches(grid.ROWS_A_BLOCK):
             numbers = range(done + 1, (done := done + len(rows)) + 1)
             yield numbers, lambda place, rows=rows: strings(rows[place].to_pylist())  # type: ignore[misc]
 

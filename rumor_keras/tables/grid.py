@@ -1,4 +1,4 @@
-"""What every format comes down to: a header, and blocks of rows that are read by column."""
+"""The common form of every table format: a header, and blocks of rows that are read by column."""
 
 import itertools
 from collections import Counter
@@ -16,11 +16,15 @@ from rumor_keras.errors import InputError
 from rumor_keras.tables.options import HEADINGS, LABEL_LIKE, plain_name
 
 HEADER_SEARCH_ROWS = 50
+ROWS_A_BLOCK = 2000
+_MAX_TITLE_LINES = 3
 NESTED = "\uffff"  # no text holds this character; it marks a cell that was a list or an object
-BLANK_LINE = "\ufffe"  # nor this one; in a lone column, a blank line is not an empty post
+BLANK_LINE = "\ufffe"  # nor this one; it tells a blank line from an empty post
 Row = tuple[int, Any]  # its number as the user's editor shows it, and its cells
 Block = tuple[Any, Callable[[int], pa.Array]]  # its rows' numbers, and a column by its place
-HeaderScore = Callable[[Sequence[str]], int]  # how well a row would do as the header; 0 is not
+HeaderScore = Callable[
+    [Sequence[str]], int
+]  # how much a row looks like the header; 0 is not at all
 
 
 @dataclass
@@ -30,7 +34,7 @@ class Grid:
     left_out: Counter[str] = field(default_factory=Counter)
     encoding: str = "utf-8"
     unit: str = "line"
-    is_list: bool = False  # of posts alone, where even an empty one counts
+    is_list: bool = False  # the table has only posts, so an empty row is an empty post
 
     def read(self, places: Iterable[int]) -> Iterator[tuple[np.ndarray, dict[int, pa.Array]]]:
         """Each block's row numbers and these columns, without outer spaces or rows of no data."""
@@ -51,7 +55,7 @@ class Grid:
             yield np.asarray(numbers)[kept], cells
 
     def _is_data(self, cells: list[str], number: int, known: set[str]) -> bool:
-        """Files that were joined repeat the header. In a lone column, an empty cell is a post."""
+        """Files that were joined repeat the header. In a single column, an empty cell is a post."""
         names = list(map(plain_name, cells))
         if (not any(cells) and len(cells) > 1) or cells == [BLANK_LINE]:
             self.left_out["empty rows"] += 1
@@ -81,7 +85,7 @@ def cell_text(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
-        # From 16 digits on a float has lost some, and the exponent lets that be seen.
+        # A float with 16 digits or more has lost some. The exponent form lets `read_ids` see that.
         return f"{value:.15e}" if abs(float(value)) >= 1e15 else str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
@@ -89,7 +93,7 @@ def cell_text(value: Any) -> str:
 def blocks_of(rows: Iterable[Row], cell: Callable[[Any, int], Any] | None = None) -> Iterator[Any]:
     """A column becomes text only when it is asked for."""
     rest, cell = iter(rows), cell or (lambda cells, place: cells[place])
-    while batch := list(itertools.islice(rest, 2_000)):
+    while batch := list(itertools.islice(rest, ROWS_A_BLOCK)):
         yield [n for n, _ in batch], lambda p, rows=batch: strings(cell(r, p) for _, r in rows)
 
 
@@ -98,7 +102,10 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[int, int, int]:
-    """The best row's score, its fullness and its place. With no score, the first of some width."""
+    """The score, the number of filled cells after the first, and the position of the header.
+
+    If no row looks like a header, it is the first row that has more than one cell.
+    """
     ranks = [(score(cells), filled(cells[1:]), -place) for place, cells in enumerate(rows)]
     if not (best := max(ranks))[0]:
         best = max(ranks, key=lambda rank: (rank[1] > 0, filled(rows[-rank[2]]) > 0, rank[2]))
@@ -108,8 +115,8 @@ def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[int,
 def count_titles(above: Sequence[Sequence[str]], header: Sequence[str]) -> Counter[str]:
     """A title is skipped, but never a row that is about as full as the header."""
     width, titles = filled(header), [place for place, cells in enumerate(above) if filled(cells)]
-    # Over a lone column, posts look like titles: only a few, and set off, are taken for one.
-    set_off = len(titles) <= 3 and (len(above) - 1 not in titles or "text" in header)
+    # Above a single column, posts look like titles. So a title must be short, and set apart.
+    set_off = len(titles) <= _MAX_TITLE_LINES and (len(above) - 1 not in titles or "text" in header)
     for place in titles:
         if filled(above[place]) >= width - width // 4 and not (width == 1 and set_off):
             raise InputError(

@@ -1,4 +1,4 @@
-"""What a user can say about a table, and the column names that need no saying."""
+"""The options for reading a table, and the column names that are recognized without one."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ USUAL_NAMES = {
     "topic": "topic story 话题 主题",
     "id": "idstr id tweetid postid mid 编号 序号",  # names a post, but never joins rows
 }
-LABEL_LIKE = {"fake", "rumor", "rumour"}  # these head a column, but more often stand in one
+LABEL_LIKE = {"fake", "rumor", "rumour"}  # possible headings, but more often labels
 HEADINGS = frozenset(" ".join(USUAL_NAMES.values()).split()) - LABEL_LIKE
 _LIKE_TEXT = re.compile(r"(?!retweet|quote|源).*((?<!con)text|content|body|正文|内容)")
 _BELOW_TITLE = ("description", "article", "news", "story", "summary", "abstract", "selftext")
@@ -36,7 +36,7 @@ class TableOptions:
         label, event_id, time, followers, topic, id: The column of each other role.
         rumor_labels: The labels that mean rumor; all others mean non-rumor.
         date_order: `day-first` or `month-first`, for dates such as 03/04/2020.
-        encoding: A text file's encoding, where it is told wrongly.
+        encoding: A text file's encoding, if the detected one is wrong.
         ignore_labels: The labels whose events are left out; `blank` stands for no label.
         no_header: The first row is data, and the columns are numbered from 1.
 
@@ -68,7 +68,7 @@ def plain_name(name: object) -> str:
 
 
 def find_columns(header: Sequence[str], options: TableOptions) -> dict[str, list[int]]:
-    """The places in `header` of each role that has its columns."""
+    """For each role (text, label, ...) that was found, the positions of its columns."""
     names = [plain_name(name) for name in header]
     if HEADINGS.isdisjoint(names) and not "".join(names).isdigit():
         names = ["" if name.isdigit() else name for name in names]  # numbers in a row of data

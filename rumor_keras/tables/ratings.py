@@ -84,7 +84,7 @@ def _from_long(
 
 
 def _unified(items: list[list[str]]) -> list[list[str]]:
-    """`dr` and `DR` are one label, spelled as it first stands. Blanks are dropped."""
+    """`dr` and `DR` are one label, spelled as it first appears. Blanks are dropped."""
     spelling: dict[str, str] = {}
     unified = [
         [

@@ -19,8 +19,9 @@ _CHINESE_DATE = re.compile(r"(\d{4}) ?年 ?(\d{1,2}) ?月 ?(\d{1,2}) ?[日号]")
 _CHINESE_CLOCK = re.compile(r"(\d{1,2})[时点](?:(\d{1,2})分?)?(?:(\d{1,2})秒)?")
 _HALF_DAY = re.compile(r"(上午|凌晨|早上|下午|晚上) ?([\d:]+)")
 _SPREADSHEET_DAYS = (25_569, 73_050)  # 1970 to 2099, counted from 1900
-_NO_TIME = re.compile(r"-1|[0/:. -]+|1900-01-00.*")  # what databases and spreadsheets write
-_YEAR_1971 = 365 * 86_400  # an earlier time is a zero, written as a date
+_NO_TIME = re.compile(r"-1|[0/:. -]+|1900-01-00.*")  # how programs write an unknown time
+_DAY_SECONDS = 86_400
+_YEAR_1971 = 365 * _DAY_SECONDS  # an earlier time is a zero that was written as a date
 
 
 def read_times(values: Sequence[str], date_order: str | None) -> list[tuple[float, bool]]:
@@ -67,7 +68,7 @@ def _seconds(text: str, day_first: bool, in_days: bool) -> tuple[float, bool]:
             raise ValueError("a spreadsheet rounded it")
         number = float(text)
         if in_days:
-            return round((number - _SPREADSHEET_DAYS[0]) * 86_400), False
+            return round((number - _SPREADSHEET_DAYS[0]) * _DAY_SECONDS), False
         # Milli-, micro- or nanoseconds: in seconds, 1e11 would be the year 5138.
         return number / next((unit for unit in (1e9, 1e6, 1e3) if number >= unit * 1e8), 1), True
     moment = _moment(text.upper(), day_first)
@@ -83,7 +84,7 @@ def _moment(text: str, day_first: bool) -> datetime:
     text = _CHINESE_DATE.sub(r"\1-\2-\3 ", text)
     text = _CHINESE_CLOCK.sub(lambda clock: ":".join(clock.groups("0")), text)
     text = _HALF_DAY.sub(lambda h: f"{h[2]} {'PM' if h[1] in ('下午', '晚上') else 'AM'}", text)
-    # dateutil reads GMT+8 the POSIX way round, as eight hours behind.
+    # dateutil follows POSIX, and would read GMT+8 as eight hours behind.
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", " ", text)
     # Spelled out, because dateutil treats an order only as a hint.
     order = r"\3-\2-\1" if day_first else r"\3-\1-\2"

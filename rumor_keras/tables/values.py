@@ -23,11 +23,13 @@ _COUNT = re.compile(rf"([\d.,]+(?:e\+?\d+)?)([{''.join(_UNITS)}]?)\+?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:(?:,\d\d)*([.,])\d{3})+)(?:(?!\2)[.,]0+)?")
 # In exponent form, as a float of 16 digits or more, or as a spreadsheet's six digits and zeros.
 _ROUNDED_ID = re.compile(r"(?i)\d([.,]\d+)?e\+?0?[1-3]\d|\d{16,}[.,]0+|\d{5}[1-9]0{10,}")
+_EXACT_DIGITS = 15  # a spreadsheet keeps this many
+_CHANCE_ZEROS = 3  # more final zeros than this, in a column's long ids, are not chance
 _LONG_ID = re.compile(r"[1-9]0*[1-9]\d*?(0*)")
 
 
 class CellError(InputError):
-    """A value that cannot be read. The caller knows which line it stands in."""
+    """A value that cannot be read. The caller knows which line it is in."""
 
     def __init__(self, value: str, problem: str) -> None:
         super().__init__(problem)
@@ -54,7 +56,7 @@ def read_labels(values: Sequence[str], rumor: Sequence[str], ignore: Sequence[st
     for option, absent in (("rumor", rumors - present), ("ignore", ignored - present - BLANK)):
         if absent:
             raise InputError(f"no label reads {min(absent)!r}; give --{option}-labels from {shown}")
-    # `true` may mean a true story or truly a rumor, but not beside `fake`.
+    # `true` may mean a true story or truly a rumor. Together with `fake`, it means the first.
     known = KNOWN_LABELS | ({"true": 0} if "fake" in present and "false" not in present else {})
     labels = []
     for value, cell in zip(values, cells, strict=True):
@@ -73,7 +75,7 @@ def read_labels(values: Sequence[str], rumor: Sequence[str], ignore: Sequence[st
 
 def read_followers(values: Sequence[str]) -> list[float]:
     texts = [re.sub(r"[\s'’_]", "", folded(value)) for value in values]
-    # A count is whole, so 1.234 is a thousand and more, unless the whole column has 3 decimals.
+    # A count is an integer, so 1.234 means 1,234, unless the whole column ends in .000.
     decimals = all(text.endswith(".000") for text in texts if text not in MISSING)
     counts = [_count(text.removesuffix(".000") if decimals else text) for text in texts]
     if -1 in counts:
@@ -82,7 +84,7 @@ def read_followers(values: Sequence[str]) -> list[float]:
 
 
 def _count(text: str) -> float:
-    """-1 for what is no count."""
+    """Returns -1 if the text is not a count."""
     if not (parts := _COUNT.fullmatch(text)):
         return math.nan if text in MISSING else -1
     number, unit = parts.groups()
@@ -96,9 +98,10 @@ def _count(text: str) -> float:
 
 def read_ids(values: Sequence[str]) -> Sequence[str]:
     """Long ids that all end in zeros have been rounded too, and were then written out in full."""
-    long = {v: re.sub(r"[,. ]", "", v) for v in values if len(v) > 15}
-    zeros = {v: len(m[1]) for v, d in long.items() if len(d) > 15 and (m := _LONG_ID.fullmatch(d))}
-    padded = zeros if all(zeros.values()) and sum(zeros.values()) > 3 else {}
+    long = {v: re.sub(r"[,. ]", "", v) for v in values if len(v) > _EXACT_DIGITS}
+    matches = {v: _LONG_ID.fullmatch(d) for v, d in long.items() if len(d) > _EXACT_DIGITS}
+    zeros = {value: len(match[1]) for value, match in matches.items() if match}
+    padded = zeros if all(zeros.values()) and sum(zeros.values()) > _CHANCE_ZEROS else {}
     if lost := next((v for v in values if v in padded or _ROUNDED_ID.fullmatch(v)), None):
         raise CellError(lost, "is an id that lost digits as a number; export it again as text")
     return [v.removesuffix(".0") if v[:-2].isdigit() else v for v in values]
