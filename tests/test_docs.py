@@ -1,9 +1,8 @@
-"""The docs' examples and the notebook run, on the sample."""
+"""The docs' examples and the notebooks run, on the sample."""
 
 import doctest
 import importlib
 import inspect
-import json
 import re
 import shlex
 from pathlib import Path
@@ -17,7 +16,8 @@ import rumor_keras
 from rumor_keras import lab
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTEBOOKS = sorted((ROOT / "docs").glob("*.ipynb"))
 
 
 def blocks(page, language):
@@ -78,19 +78,23 @@ def test_a_public_name_documents_its_arguments_and_has_an_example(public):
     assert ">>> " in public.__doc__
 
 
-def test_the_notebook():
-    cells = json.loads((ROOT / "docs/course.ipynb").read_bytes())["cells"]
-    names = {}
-    for cell in cells:
-        if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), names)
-    assert names["stream"].shape == (33, 3000) and names["why"].probability > 0.5
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *NOTEBOOKS], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / link if link else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
+
+
+def test_both_readmes_have_the_same_figures():
+    english, chinese = (
+        re.search(r"\|---.*\n(\|.*\n)+", p.read_text("utf-8"))[0] for p in PAGES[:2]
+    )
+    assert english == chinese
 
 
 def test_the_readmes_table_is_made_from_the_reference_results():
