@@ -3,24 +3,25 @@
 from rumor_keras.datasets.needs import WEIBO_WITH_FOLLOWERS
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import FOLLOWER_NOTE, follower_table
+from rumor_keras.reporting.comparisons import EMBEDDING_NOTE, FOLLOWER_NOTE, follower_table
 from rumor_keras.reporting.output import Output
-from rumor_keras.runs.grids import ALL_DATA, CONTROL, DRNNS, WEIBO_INTERVALS, follower_grid
+from rumor_keras.reproduction.followers import (
+    PHEME_FOR_WEIBO,
+    WEIBO_CLAIMS,
+    top_gains,
+    weibo_follower_outcomes,
+)
+from rumor_keras.runs.grids import WEIBO_INTERVALS
 
 
-@experiment(WEIBO_WITH_FOLLOWERS)
+@experiment(WEIBO_WITH_FOLLOWERS, PHEME_FOR_WEIBO)
 def table3(lab: Lab) -> Output:
-    outcomes = lab.run(follower_grid(lab.corpus, [*DRNNS, "drnn-plus"], WEIBO_INTERVALS))
+    outcomes = weibo_follower_outcomes(lab)
 
     table = follower_table(lab.corpus, outcomes, WEIBO_INTERVALS, printed.TABLE3, {})
-    low, top = str(WEIBO_INTERVALS[0]), str(WEIBO_INTERVALS[-1])
-    claims = {
-        "followers": outcomes["dlstm", top].minus(outcomes["dlstm", low]),
-        "followers-control": outcomes["dlstm", top].minus(outcomes["dlstm", CONTROL]),
-        "followers-all": outcomes["dlstm", top].minus(outcomes["dlstm", ALL_DATA]),
-        "followers-ours": outcomes["drnn-plus", top].minus(outcomes["drnn-plus", low]),
-    }
-    return Output("Table 3. Subsets by followers", table, [FOLLOWER_NOTE], claims=claims)
+    claims = top_gains(outcomes, WEIBO_INTERVALS[-1], WEIBO_CLAIMS)
+    notes = [FOLLOWER_NOTE, EMBEDDING_NOTE]
+    return Output("Table 3. Subsets by followers", table, notes, claims=claims)
 
 
 if __name__ == "__main__":

@@ -2,18 +2,18 @@
 
 from rumor_keras.datasets.needs import WEIBO_WITH_FOLLOWERS
 from rumor_keras.lab import Lab, experiment
-from rumor_keras.reporting.comparisons import FOLLOWER_NOTE, sweep
+from rumor_keras.reporting.comparisons import EMBEDDING_NOTE, FOLLOWER_NOTE, sweep
 from rumor_keras.reporting.output import Output
-from rumor_keras.runs.grids import DRNNS, WEIBO_INTERVALS, follower_grid
+from rumor_keras.reproduction.followers import PHEME_FOR_WEIBO, weibo_follower_outcomes
 
 
-@experiment(WEIBO_WITH_FOLLOWERS)
+@experiment(WEIBO_WITH_FOLLOWERS, PHEME_FOR_WEIBO)
 def figure3(lab: Lab) -> Output:
-    outcomes = lab.run(follower_grid(lab.corpus, [*DRNNS, "drnn-plus"], WEIBO_INTERVALS))
+    outcomes = weibo_follower_outcomes(lab)
 
     heading = "Figure 3. Accuracy by the followers of the replies' authors"
-    output = sweep(heading, outcomes, "Followers", "accuracy", joined=False)
-    output.notes = [FOLLOWER_NOTE, "Table 3 has the paired differences."]
+    output = sweep(heading, outcomes, "Followers", "accuracy", joined=False, size=(11, 4.8))
+    output.notes = [FOLLOWER_NOTE, EMBEDDING_NOTE, "Table 3 has the paired differences."]
     return output
 
 

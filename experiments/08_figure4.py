@@ -1,67 +1,141 @@
 """DRNN paper, section 3.3, Figure 4: early detection, with a model trained for each deadline."""
 
+from dataclasses import replace
+
 from rumor_keras.datasets.needs import WEIBO
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.pipeline.filters import Interval, require_reply_times
-from rumor_keras.reporting import figures, printed
-from rumor_keras.reporting.comparisons import UNFILTERED, sweep, title
+from rumor_keras.reporting import printed
+from rumor_keras.reporting.comparisons import (
+    EMBEDDING_NOTE,
+    LEAK_NOTE,
+    UNFILTERED,
+    majority_score,
+    sweep_table,
+    title,
+)
+from rumor_keras.reporting.early_detection import draw_early_detection
 from rumor_keras.reporting.output import Output
-from rumor_keras.reporting.table import Table
-from rumor_keras.runs.grids import DRNNS, if_followers_known
+from rumor_keras.reporting.table import Beside, Cell, Table
+from rumor_keras.reproduction.presets import PAPER_EPOCHS
+from rumor_keras.runs.grids import (
+    DRNNS,
+    EMBEDDING_DRNNS,
+    LEAKING_DLSTM,
+    LEARNING_DRNN,
+    LONG_RUNS,
+    if_followers_known,
+)
+from rumor_keras.runs.outcome import Outcome
 from rumor_keras.runs.run import Run
 
-DEADLINES = (4, 8, 12, 24, 48, 72, 96)
-MODELS = (*DRNNS, "gru-2", "drnn-plus")
+DEADLINES = (0, 1, 4, 8, 12, 24, 48, 72, 96)
+EARLY, LATE = 4, 48  # the ends of the printed rise
+MODELS = (*DRNNS, *EMBEDDING_DRNNS, "gru-2", "drnn-plus", LEAKING_DLSTM)
+# These are run only at the deadlines for which the paper prints a value.
+FEWER_DEADLINES = ("dsrnn-embedding", "dgru-embedding", LEAKING_DLSTM)
+# These get a table's seeds, as a claim or a note rests on them. The other points are many and slow.
+MAIN_POINTS = (
+    *((model, EARLY) for model in ("dlstm", "gru-2")),
+    *((model, hours) for model in (LEARNING_DRNN, LEAKING_DLSTM) for hours in (EARLY, LATE)),
+    *((LEARNING_DRNN, 0), (LEARNING_DRNN, 1)),
+    *(("drnn-plus", hours) for hours in DEADLINES),
+)
 
 
 @experiment(WEIBO)
 def figure4(lab: Lab) -> Output:
     require_reply_times(lab.corpus)
     followers = if_followers_known(lab.corpus, Interval(501))
-    outcomes = lab.run(
-        {
-            (model, hours): Run(model, hours=hours, followers=followers if model in DRNNS else None)
-            for model in MODELS
-            for hours in DEADLINES
-        }
-    )
+
+    def run(model: str, hours: int) -> Run:
+        if model == LEAKING_DLSTM:
+            return replace(run("dlstm", hours), leak=True)
+        if not hours:  # a reply can be dated at or before its source
+            return Run(model, sources_only=True)
+        is_drnn = model in (*DRNNS, *EMBEDDING_DRNNS)
+        return Run(model, hours=hours, followers=followers if is_drnn else None)
+
+    grid = {
+        (model, hours): run(model, hours)
+        for model in MODELS
+        for hours in (printed.FIGURE4 if model in FEWER_DEADLINES else DEADLINES)
+    }
+    side = {key: lab.preset.side_seeds for key in grid if key not in MAIN_POINTS}
+    outcomes = lab.run(grid, seeds=side)
+    close = [(LEARNING_DRNN, EARLY), (LEARNING_DRNN, LATE)]
+    outcomes |= lab.run_for_claims({key: outcomes[key] for key in close})
 
     points = {("dlstm", hours): accuracy for hours, accuracy in printed.FIGURE4.items()}
-    heading = "Figure 4. Early detection"
-    output = sweep(heading, outcomes, "Deadline in hours", "accuracy", points, panels=2)
-    first, last = DEADLINES[0], DEADLINES[-1]
-    gains = [outcomes[model, last].minus(outcomes[model, first]) for model in MODELS]
-    output.table.add(f"{last} over {first}", *gains, section="Gain")
+    table = sweep_table(outcomes, "Deadline in hours", "accuracy", points)
+    for before, after in ((0, 1), (0, EARLY), (EARLY, LATE), (EARLY, DEADLINES[-1])):
+        gains = [
+            outcomes[m, after].minus(outcomes[m, before])
+            if (m, before) in outcomes and (m, after) in outcomes
+            else None
+            for m in MODELS
+        ]
+        table.add(f"{after} over {before}", *gains, section="Gain")
 
-    losses = Table(["Model", "Deadline in hours", "Epoch", "Training loss"])
-    for (model, hours), outcome in outcomes.items():
-        for epoch, loss in enumerate(outcome.losses, 1):
-            losses.add(title(model), hours, epoch, loss)
-    output.more_numbers["loss"] = losses
+    curves = {model: outcomes[model, printed.FIGURE4_LOSS_HOURS] for model in LONG_RUNS}
+    if lab.preset.long_runs:
+        long = {m: replace(outcome.run, min_epochs=PAPER_EPOCHS) for m, outcome in curves.items()}
+        curves = lab.run(long, seeds=dict.fromkeys(long, lab.preset.side_seeds))
+        add_long_runs(table, curves)
 
-    assert output.figure is not None
-    accuracy_axes, loss_axes = output.figure.axes
-    accuracy_axes.set_title("(a) Accuracy")
-    for model in DRNNS:
-        for hours, line in ((first, "-"), (last, ":")):
-            curve = outcomes[model, hours].losses
-            loss_axes.plot(range(1, len(curve) + 1), curve, line, ms=3, **figures.style(model))
-    loss_axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    loss_axes.set_title(f"(b) Loss at {first} hours (solid) and {last} hours (dotted)")
-    loss_axes.set(xlabel="Epoch", ylabel="Training loss, first seed")
-
+    output = Output(
+        "Figure 4. Early detection", table, figure=draw_early_detection(outcomes, curves)
+    )
+    output.more_numbers["loss"] = loss_table(curves)
+    output.majority = majority_score(outcomes)
     output.notes = [
-        "The three DRNNs read only replies from users with more than 500 followers."
+        "The DRNNs read only replies from users with more than 500 followers."
         if followers
         else UNFILTERED,
-        "Groups and vocabulary are made after the cut. A loss curve ends where training stopped.",
+        "Hour 0 is the source post alone. Groups and vocabulary are made after the cut. A loss "
+        "curve ends where training stopped. The paper does not say whether its loss is that of "
+        "training or of testing.",
+        EMBEDDING_NOTE,
+        LEAK_NOTE,
     ]
+    learning = outcomes[LEARNING_DRNN, EARLY]
     output.claims = {
-        "early": outcomes["dlstm", first].score(),
-        "early-gru-2": outcomes["dlstm", first].minus(outcomes["gru-2", first]),
-        "early-ours": outcomes["drnn-plus", first].score(),
+        "early": outcomes["dlstm", EARLY].score(),
+        "early-embedding": learning.score(),
+        "early-rise": outcomes[LEARNING_DRNN, LATE].minus(learning),
+        "early-gru-2": outcomes["dlstm", EARLY].minus(outcomes["gru-2", EARLY]),
+        "early-ours": outcomes["drnn-plus", EARLY].score(),
     }
     return output
+
+
+def add_long_runs(table: Table, curves: dict[str, Outcome]) -> None:
+    rows: dict[str, dict[str, Cell]] = {
+        "accuracy, best epoch": {m: outcome.score() for m, outcome in curves.items()},
+        "accuracy, last epoch": {m: outcome.last_epoch.score() for m, outcome in curves.items()},
+    }
+    for (models, epoch), loss in printed.FIGURE4_LOSSES.items():
+        for part in ("training", "validation"):
+            rows[f"{part} loss, epoch {epoch}"] = {
+                model: Beside(
+                    (o.losses if part == "training" else o.validation_losses)[epoch - 1],
+                    loss if model in models else None,
+                )
+                for model, o in curves.items()
+            }
+    heading = f"At {printed.FIGURE4_LOSS_HOURS} hours, trained for {PAPER_EPOCHS} epochs"
+    for name, cells in rows.items():
+        table.add(name, *map(cells.get, MODELS), section=heading)
+
+
+def loss_table(curves: dict[str, Outcome]) -> Table:
+    table = Table(["Model", "Deadline in hours", "Epoch", "Training loss", "Validation loss"])
+    for model, outcome in curves.items():
+        for epoch, losses in enumerate(
+            zip(outcome.losses, outcome.validation_losses, strict=True), 1
+        ):
+            table.add(title(model), printed.FIGURE4_LOSS_HOURS, epoch, *losses)
+    return table
 
 
 if __name__ == "__main__":

@@ -3,33 +3,37 @@
 from rumor_keras.datasets.needs import TWITTER
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import FOLLOWER_NOTE, follower_table
+from rumor_keras.reporting.comparisons import (
+    EMBEDDING_NOTE,
+    FOLLOWER_NOTE,
+    follower_table,
+    majority_score,
+)
 from rumor_keras.reporting.output import Output
-from rumor_keras.runs.grids import CONTROL, TWITTER_INTERVALS, follower_grid
+from rumor_keras.reproduction.followers import PHEME_FOR_TWITTER, follower_outcomes, top_gains
+from rumor_keras.runs.grids import CONTROL, LEARNING_DRNN, TWITTER_INTERVALS
 
-TOO_FEW_FOR_ONE_SPLIT = 200
+LOW = str(TWITTER_INTERVALS[0])
+CLAIMS = {
+    "twitter-followers": ("dlstm", LOW),
+    "twitter-followers-embedding": (LEARNING_DRNN, LOW),
+    "twitter-control-embedding": (LEARNING_DRNN, CONTROL),
+}
 
 
-@experiment(TWITTER)
+@experiment(TWITTER, PHEME_FOR_TWITTER)
 def table5(lab: Lab) -> Output:
-    small = len(lab.corpus) < TOO_FEW_FOR_ONE_SPLIT
-    split = "cross-validation" if small else "random"
-    outcomes = lab.run(follower_grid(lab.corpus, ["dlstm", "drnn-plus"], TWITTER_INTERVALS, split))
+    other_cells = [] if lab.need is PHEME_FOR_TWITTER else ["dsrnn-embedding", "dgru-embedding"]
+    side_models, close = ["dlstm", *other_cells], ["twitter-control-embedding"]
+    outcomes = follower_outcomes(lab, TWITTER_INTERVALS, side_models, CLAIMS, close)
 
     table = follower_table(lab.corpus, outcomes, TWITTER_INTERVALS, {}, printed.TABLE5)
-    notes = [FOLLOWER_NOTE]
-    if small:
-        notes.append(
-            f"The paper tests on about 22 events, where one event is 4.5 points. Here each of the "
-            f"{len(lab.corpus)} events is tested once a seed, in five folds."
-        )
-    low, top = (outcomes["dlstm", str(TWITTER_INTERVALS[end])] for end in (0, -1))
-    claims = {
-        "twitter": top.score(),
-        "twitter-followers": top.minus(low),
-        "twitter-control": top.minus(outcomes["dlstm", CONTROL]),
-    }
-    return Output("Table 5. Twitter, by followers", table, notes, claims=claims)
+    top = TWITTER_INTERVALS[-1]
+    claims = {"twitter": outcomes["dlstm", str(top)].score(), **top_gains(outcomes, top, CLAIMS)}
+    few = "The paper tests on about 22 events, where one event is 4.5 points."
+    notes = [FOLLOWER_NOTE, EMBEDDING_NOTE, few]
+    heading = "Table 5. Twitter, by followers"
+    return Output(heading, table, notes, claims=claims, majority=majority_score(outcomes))
 
 
 if __name__ == "__main__":

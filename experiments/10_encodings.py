@@ -3,6 +3,7 @@
 from rumor_keras.datasets.needs import WEIBO
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.pipeline.filters import Interval
+from rumor_keras.reporting.comparisons import MAJORITY, majority_score
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import if_followers_known
@@ -20,6 +21,7 @@ def encodings(lab: Lab) -> Output:
     table = Table(["Encoding", "Accuracy", "Gain of sequential", "Seconds"])
     for name, outcome in outcomes.items():
         table.add(name, outcome.score(), gains.get(name), round(outcome.training_seconds))
+    table.add(MAJORITY, majority_score(outcomes), None, None)
     note = (
         "The paper compares encodings across different networks. Here DLSTM reads all three, on "
         "the same groups. Seconds are for encoding and training, on one core."

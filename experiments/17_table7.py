@@ -3,7 +3,7 @@
 from rumor_keras.datasets.needs import GAJA, KAGGLE
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import title
+from rumor_keras.reporting.comparisons import MAJORITY, majority_score, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Beside, Table
 from rumor_keras.runs.grids import classical_grid
@@ -17,6 +17,7 @@ def table7(lab: Lab) -> Output:
     for model in dict.fromkeys(model for model, _ in outcomes):
         keys = [(model, "tfidf"), (model, "counts")]
         table.add(title(model), *(Beside(outcomes[k].score(), printed.TABLE7.get(k)) for k in keys))
+    table.add(MAJORITY, *[majority_score(outcomes)] * 2)
     notes = ["Unigrams and bigrams, after the nine rules.", printed.NOT_AVAILABLE]
     return Output("Table 7. Accuracy of classical models", table, notes)
 

@@ -3,7 +3,16 @@
 from rumor_keras.datasets.needs import GAJA, KAGGLE
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import AS_PRINTED, OURS, OWN_ROWS_NOTE, YOURS, title
+from rumor_keras.reporting.comparisons import (
+    AS_PRINTED,
+    BASELINES,
+    MAJORITY,
+    OURS,
+    OWN_ROWS_NOTE,
+    YOURS,
+    majority_score,
+    title,
+)
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Beside, Table
 from rumor_keras.runs.grids import TWEET_NETWORKS, tweet_run
@@ -39,6 +48,7 @@ def table8(lab: Lab) -> Output:
         cells = [Beside(outcomes[model, k].score(), beside.get((model, k))) for k in KINDS]
         table.add(title(model), *cells, None, section=AS_PRINTED)
     table.add(title("rdnn-plus"), None, None, outcomes["rdnn-plus", "own"].score(), section=OURS)
+    table.add(MAJORITY, *[majority_score(outcomes)] * 3, section=BASELINES)
 
     coverage = [f"{outcomes['rdnn', kind].note('coverage'):.0%}" for kind in KINDS]
     notes = [
@@ -52,8 +62,8 @@ def table8(lab: Lab) -> Output:
     rdnn = outcomes["rdnn", "fasttext"]
     rival = best([outcomes[model, "fasttext"] for model in TWEET_NETWORKS if model != "rdnn"])
     claims = {
-        "beats-networks": rdnn.minus(rival),
-        "fasttext": rdnn.minus(outcomes["rdnn", "glove"]),
+        "beats-networks": lab.close_gain(rdnn, rival),
+        "fasttext": lab.close_gain(rdnn, outcomes["rdnn", "glove"]),
     }
     return Output("Table 8. Accuracy of deep models", table, notes, claims=claims)
 

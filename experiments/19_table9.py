@@ -5,7 +5,15 @@ from functools import partial
 from rumor_keras.datasets.needs import GAJA, KAGGLE
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting import printed
-from rumor_keras.reporting.comparisons import AS_PRINTED, FOUR_METRICS, OURS, four_scores, title
+from rumor_keras.reporting.comparisons import (
+    AS_PRINTED,
+    BASELINES,
+    FOUR_METRICS,
+    MAJORITY,
+    OURS,
+    four_scores,
+    title,
+)
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import classical_grid, tweet_run
@@ -44,6 +52,7 @@ def table9(lab: Lab) -> Output:
     for name in ABLATIONS:
         add(f"RDNN, {name}", outcomes[name], "The RDNN less one part")
     add(title("rdnn-plus"), outcomes["rdnn-plus"], OURS)
+    table.add(MAJORITY, *four_scores(rdnn.majority), None, section=BASELINES)
 
     notes = [
         f"Vectors: {describe(lab.vectors('fasttext'))}. Training time is on one core and leaves "
@@ -53,11 +62,12 @@ def table9(lab: Lab) -> Output:
     ]
     claims = {
         f"rdnn-{lab.need.stand_in}": rdnn.score(),
-        "beats-classical": rdnn.minus(classical[winner]),
-        "beats-earlier": rdnn.minus(best([outcomes[model] for model in EARLIER])),
-        "hpool": rdnn.minus(outcomes["max pool alone"]),
+        "beats-classical": lab.close_gain(rdnn, classical[winner]),
+        "beats-earlier": lab.close_gain(rdnn, best([outcomes[model] for model in EARLIER])),
+        "hpool": lab.close_gain(rdnn, outcomes["max pool alone"]),
     }
-    return Output("Table 9. The RDNN and earlier work", table, notes, claims=claims)
+    heading, majority = "Table 9. The RDNN and earlier work", rdnn.majority.score().value
+    return Output(heading, table, notes, claims=claims, majority=majority)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def figure7(lab: Lab) -> Output:
     rival = best(
         [outcome for (model, _), outcome in outcomes.items() if model != "rdnn"], "precision"
     )
-    output.claims = {"learning-rate": rdnn.minus(rival, "precision")}
+    output.claims = {"learning-rate": lab.close_gain(rdnn, rival, "precision")}
     return output
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rumor_keras.datasets.needs import GAJA, KAGGLE, WEIBO
 from rumor_keras.evaluation.splits import possible_splits
 from rumor_keras.lab import Lab, experiment
-from rumor_keras.reporting.comparisons import title
+from rumor_keras.reporting.comparisons import MAJORITY, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
@@ -31,11 +31,13 @@ def ours(lab: Lab) -> Output:
         }
     )
 
-    table = Table(["Setting", "Metric", title(model), "Best SVM", "Gain", "Calibration error"])
+    columns = [title(model), "Best SVM", "Gain", MAJORITY, "Calibration error"]
+    table = Table(["Setting", "Metric", *columns])
     for name, (_, metric) in settings.items():
         own, svm = outcomes[name, model], best([outcomes[name, m] for m in svms], metric)
         scores = own.score(metric), svm.score(metric), own.minus(svm, metric)
-        table.add(name, metric.replace("_f", "-F"), *scores, own.calibration_error)
+        majority = own.majority.score(metric).value
+        table.add(name, metric.replace("_f", "-F"), *scores, majority, own.calibration_error)
     note = (
         "The SVM is linear, on TF-IDF, and learns from the training and validation events; for "
         "lone posts it is the better of one on raw n-grams and one after the nine rules. "

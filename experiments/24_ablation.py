@@ -6,7 +6,7 @@ from typing import Any
 from rumor_keras.datasets.needs import GAJA, KAGGLE, WEIBO
 from rumor_keras.evaluation.splits import possible_splits
 from rumor_keras.lab import Lab, experiment
-from rumor_keras.reporting.comparisons import title
+from rumor_keras.reporting.comparisons import MAJORITY, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
@@ -49,6 +49,9 @@ def ablation(lab: Lab) -> Output:
             None if part == WHOLE else outcome.minus(whole, m) for m in ("accuracy", "macro_f1")
         ]
         table.add(part, outcome.score(), *changes, outcome.calibration_error, section=section)
+    for section in table.sections:
+        majority = outcomes[section, WHOLE].majority.score().value
+        table.add(f"all parts: the {MAJORITY.lower()}", majority, None, None, None, section=section)
     note = "The parts were chosen within a training part; this table scores them on the test part."
     return Output(f"Ablation. {title(model)} without each part", table, [note])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rumor_keras.datasets.needs import GAJA, KAGGLE, WEIBO
 from rumor_keras.evaluation.splits import possible_splits
 from rumor_keras.lab import Lab, experiment
-from rumor_keras.reporting.comparisons import title
+from rumor_keras.reporting.comparisons import MAJORITY, title
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
@@ -24,10 +24,12 @@ def robustness(lab: Lab) -> Output:
         }
     )
 
-    table = Table(["Split", *map(title, models)])
+    table = Table(["Split", *map(title, models), MAJORITY])
     for section, metric in (("Accuracy", "accuracy"), ("Macro-F1", "macro_f1")):
         for split in splits:
-            table.add(split, *(outcomes[split, m].score(metric) for m in models), section=section)
+            scores = [outcomes[split, model].score(metric) for model in models]
+            majority = outcomes[split, models[0]].majority.score(metric).value
+            table.add(split, *scores, majority, section=section)
     note = (
         "grouped keeps near-duplicates together, time tests the newest of each class, and topic "
         "leaves each topic out in turn and pools the predictions. A split that the corpus has no "

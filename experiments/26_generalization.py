@@ -14,6 +14,7 @@ from rumor_keras.lab import Lab, experiment
 from rumor_keras.plus.encoder import open_encoder
 from rumor_keras.plus.encoder_choice import default_encoder
 from rumor_keras.plus.encoder_files import EncoderUnavailableError, find_checkpoint, short_name
+from rumor_keras.reporting.comparisons import MAJORITY
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Cell, Table
 from rumor_keras.reproduction.other_corpora import (
@@ -48,7 +49,16 @@ SETTINGS = {
     "hindi": ("published split",),
 }
 POSTS, THREADS = "Source posts alone", "Whole threads"
-COLUMNS = ["Setting", "Encoder", "Ours", "N-grams alone", "SVM", "Gain", "Calibration error"]
+COLUMNS = [
+    "Setting",
+    "Encoder",
+    "Ours",
+    "N-grams alone",
+    "SVM",
+    "Gain",
+    MAJORITY,
+    "Calibration error",
+]
 NOTE = (
     "Macro-F1 at a probability of 0.5. Ours is the default model, with one set of defaults for "
     "every row. The SVM is linear, on TF-IDF, with or without class balance, whichever does better "
@@ -77,7 +87,7 @@ def generalization(lab: Lab) -> Output:
         table.add(*row.cells, section=row.section)
     if whole := [row.scores for row in rows if row.section == POSTS and row.scores]:
         ours, ngrams, svm = np.mean(whole, axis=0).tolist()
-        cells = f"Mean of {len(whole)} settings", None, ours, ngrams, svm, ours - svm, None
+        cells = f"Mean of {len(whole)} settings", None, ours, ngrams, svm, ours - svm, None, None
         table.add(*cells, section=POSTS)
     return Output("Generalization. New corpora, new stories and few labels", table, notes)
 
@@ -130,12 +140,13 @@ def measure(lab: Lab, corpus: Corpus, name: str, run: Run, encoder: str | None) 
     svm = best([outcomes["svm"], outcomes["balanced"]], "macro_f1")
     rivals = [outcomes["n-grams"].score("macro_f1"), svm.score("macro_f1")]
     section = POSTS if run.sources_only else THREADS
+    majority = svm.majority.score("macro_f1").value
     if not encoder:
-        return Row(section, [name, None, "not run", *rivals, None, None], [])
+        return Row(section, [name, None, "not run", *rivals, None, majority, None], [])
     ours = outcomes["ours"]
     scores = [ours.score("macro_f1"), *rivals]
     cells: list[Cell] = [name, short_name(encoder).rpartition("/")[2], *scores]
-    cells += [ours.minus(svm, "macro_f1"), ours.calibration_error]
+    cells += [ours.minus(svm, "macro_f1"), majority, ours.calibration_error]
     return Row(section, cells, [score.value for score in scores])
 
 

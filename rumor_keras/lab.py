@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rumor_keras import cli
 from rumor_keras.datasets.needs import Need
-from rumor_keras.errors import require_choice
+from rumor_keras.errors import InputError, require_choice
 from rumor_keras.reporting.output import Output
 from rumor_keras.reproduction.experiment import Experiment, Lab, find_experiment
 from rumor_keras.runs.run import Run
@@ -18,6 +18,10 @@ __all__ = ["Lab", "add_rows", "experiment"]
 class Script(Experiment):
     def main(self) -> None:
         """Run the experiment with the options of `rumor-keras reproduce`."""
+        if not self.script.is_file():
+            raise InputError(
+                "an experiment cannot run in a notebook; save it as a .py file and run that"
+            )
         cli.main(["reproduce", str(self.script), *sys.argv[1:]])
 
 

@@ -7,6 +7,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,16 +16,19 @@ from tiny_encoder import write_encoder
 
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.pipeline.filters import MissingColumnError
+from rumor_keras.pipeline.filters import Interval, MissingColumnError
 from rumor_keras.reporting.claims import CLAIMS, Claim
 from rumor_keras.reporting.figures import drawable
-from rumor_keras.reporting.report import write_report
+from rumor_keras.reporting.report import OUR_TARGETS, write_report
 from rumor_keras.reproduction.experiment import Options, find_experiment, scripts
+from rumor_keras.reproduction.presets import PRESETS
 from rumor_keras.runs.compute import compute
+from rumor_keras.runs.run import Run
 
 ROOT = Path(__file__).parent.parent
 README = (ROOT / "README.md").read_text("utf-8")
 WARNING = "synthetic sample, not a reproduction"
+RESULTS = {}
 
 
 class QuickRunner:
@@ -37,10 +41,19 @@ class QuickRunner:
         self.asked += runs
         for run in runs:  # the script's settings must still suit the model that it named
             MODELS[run.model].new_learner(run.settings, "en", build=run.build)
-        return [
-            compute(corpus, replace(r, model="naive-bayes", settings={}, leak=False, build=None))
-            for r in runs
-        ]
+        return [self._result(corpus, run) for run in runs]
+
+    def _result(self, corpus, run):
+        quick = replace(run, model="naive-bayes", settings={}, leak=False, build=None)
+        quick = replace(quick, replies_only=False)  # it reads nothing but source posts
+        if (key := (corpus.digest, str(quick), run.sources_only, run.test_share)) not in RESULTS:
+            RESULTS[key] = compute(corpus, quick)
+        result = RESULTS[key]
+        if not run.min_epochs:
+            return result
+        losses = {name: list(range(run.min_epochs, 0, -1)) for name in ("loss", "val_loss")}
+        all_wrong = [1.0 - label for label in result.labels]
+        return msgspec.structs.replace(result, histories=[losses], last_probabilities=all_wrong)
 
 
 def reproduce(target, folder, **options):
@@ -75,7 +88,12 @@ def test_with_no_data_every_target_falls_back_to_the_sample_and_says_so(target, 
         assert WARNING in (tmp_path / f"sample/{target}.{suffix}").read_text("utf-8")
     for suffix in ("png", "pdf"):
         assert (tmp_path / f"sample/{target}.{suffix}").exists() == target.startswith("figure")
-    assert json.loads((tmp_path / f"sample/{target}.json").read_bytes())["claims"] == {}
+    record = json.loads((tmp_path / f"sample/{target}.json").read_bytes())
+    assert record["claims"] == {} and target in OUR_TARGETS
+    if record["provenance"]["seeds"] and "Precision by" not in record["title"]:
+        assert "majority class" in (tmp_path / f"sample/{target}.csv").read_text().lower().replace(
+            "_", " "
+        )
 
 
 def test_generalization_runs_what_is_there_and_names_what_is_not(english, tmp_path, monkeypatch):
@@ -120,12 +138,13 @@ def test_make_knows_every_target():
 def test_table4_keeps_printed_ours_and_leaking_rows_apart(tmp_path):
     asked = reproduce("table4", tmp_path, preset="full", seeds=2)
     rows = {row["model"]: row for row in read_csv(tmp_path / "sample/table4.csv")}
-    assert len(rows) == 12 and rows["DLSTM"]["accuracy_printed"] == "0.9540"
+    assert len(rows) == 15 + 10 and rows["DLSTM"]["accuracy_printed"] == "0.9540"
     assert rows["CI"]["precision_printed"] == rows["DLSTM, leaking"]["accuracy_printed"] == ""
-    assert (
-        len({rows[name]["section"] for name in ("DLSTM", "DLSTM, leaking", "drnn-plus (ours)")})
-        == 3
-    )
+    apart = ("DLSTM", "DLSTM with embedding", "DLSTM, leaking", "drnn-plus (ours)")
+    assert len({rows[name]["section"] for name in apart}) == len(apart)
+    assert float(rows["DLSTM, last epoch"]["accuracy"]) == 0
+    assert rows["DLSTM, best epoch"]["accuracy"] == rows["DLSTM"]["accuracy"]
+    assert "not valid" in rows["DLSTM, leaking, last epoch"]["section"]
     assert {(run.seed, run.min_epochs) for run in asked} == {(0, 80), (1, 80)}
     assert {str(run.followers) for run in asked if run.model == "dlstm"} == {"[500,∞)"}
 
@@ -179,13 +198,11 @@ def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, t
     reproduce("table5", tmp_path, data="sample")
     page = write_report(tmp_path, list(scripts())).read_text("utf-8")
     verdicts = re.findall(r'class="verdict [a-z-]+">([a-z ]+)<', page)
-    not_run = [
-        c.target
-        for c, verdict in zip(CLAIMS.values(), verdicts, strict=True)
-        if verdict == "not run"
-    ]
+    not_run = re.findall(r"<code>(\w+)</code>", page.partition('<details class="not-run">')[2])
     # The user's file takes the place of only one of the RDNN paper's two corpora.
-    assert not_run == ["table5"] * 3 + ["table9"]
+    assert not_run == ["table5"] * 4 + ["table9"]
+    assert len(verdicts) + len(not_run) == sum(not c.superseded for c in CLAIMS.values())
+    assert page.index("the majority class 0.") < page.index("data:image") < page.index("<table")
     assert "rumor-keras reproduce table4 --data mine.csv" in page and str(tmp_path) not in page
     assert "data:image/png" in page and not re.search(r'(src|href)="(?!data:|#)', page)
 
@@ -200,6 +217,7 @@ def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, t
         ("gain", 0.03, (-0.01, 0.02), "does not hold"),
         ("gain", 0.03, (-0.01, 0.04), "inconclusive"),
         ("gain", None, (-0.01, 0.02), "inconclusive"),
+        ("gain", None, (-0.01, 0.009), "does not hold"),
         ("gain", None, (-0.03, -0.01), "does not hold"),
         ("no change", None, (-0.01, 0.01), "holds"),
         ("no change", None, (-0.01, 0.03), "inconclusive"),
@@ -234,7 +252,7 @@ def test_a_students_copy_of_a_script_runs_under_its_own_name(tmp_path):
     )
     done = python("30_small_one.py", cwd=tmp_path)
     assert done.stderr.startswith("small-one on sample-zh") and "oneDNN" not in done.stderr
-    assert len(read_csv(tmp_path / "results/sample/small-one.csv")) == 3
+    assert len(read_csv(tmp_path / "results/sample/small-one.csv")) == 4
 
 
 @pytest.mark.parametrize(("target", "model"), [("table4", "dlstm"), ("table8", "rdnn")])
@@ -255,22 +273,48 @@ def test_a_students_model_is_a_row_with_its_paired_difference(target, model, tmp
     assert own and rows[0]["model"].startswith("Mine")
     assert rows[1]["model"] == f"Mine minus {model.upper()}"
     assert float(list(rows[1].values())[1]) == 0 < float(list(rows[0].values())[1])
+    reproduce("table1", tmp_path, data="sample")
+    page = write_report(tmp_path, list(scripts())).read_text("utf-8")
+    assert page.index("Your own results") < page.index("Mine minus") < page.index("Table 1.")
 
 
 def test_early_detection_starts_figure_4_from_any_folder(tmp_path):
     shutil.copytree(ROOT / "experiments", tmp_path / "experiments")
     figure4 = tmp_path / "experiments/08_figure4.py"
-    figure4.write_text(figure4.read_text().replace("Run(model,", 'Run("naive-bayes",'))
+    figure4.write_text(
+        figure4.read_text()
+        .replace("Run(model,", 'Run("naive-bayes",')
+        .replace("leak=True", "leak=False")
+    )
     (tmp_path / "elsewhere").mkdir()
     python(tmp_path / "experiments/early_detection.py", cwd=tmp_path / "elsewhere")
     rows = read_csv(tmp_path / "elsewhere/results/sample/figure4.csv")
-    assert [row["deadline_in_hours"] for row in rows[:7]] == [
-        "4",
-        "8",
-        "12",
-        "24",
-        "48",
-        "72",
-        "96",
-    ]
-    assert rows[0]["dlstm_printed"] == "0.9060"
+    deadlines = [row["deadline_in_hours"] for row in rows[:10]]
+    assert deadlines == [*map(str, (0, 1, 4, 8, 12, 24, 48, 72, 96)), "Majority class"]
+    assert rows[2]["dlstm_printed"] == "0.9060"
+
+
+def test_the_reference_preset_spends_its_seeds_on_claims_and_says_so(tmp_path):
+    asked = reproduce("figure4", tmp_path, preset="reference")
+
+    def seeds(model, **fields):
+        alike = (run for run in asked if replace(run, seed=0) == Run(model, **fields))
+        return len({run.seed for run in alike})
+
+    at_four = {"hours": 4, "followers": Interval(501)}
+    counts = [seeds(model, **at_four) for model in ("dsrnn", "dlstm", "dlstm-embedding")]
+    assert counts == [1, 3, PRESETS["reference"].claim_seeds]
+    assert seeds("dsrnn", **at_four, min_epochs=80) == seeds("dsrnn", sources_only=True) == 1
+    rows = {row["deadline_in_hours"]: row for row in read_csv(tmp_path / "sample/figure4.csv")}
+    assert [rows["4"][f"{name}_seeds"] for name in ("dsrnn", "dlstm")] == ["1", "3"]
+    assert rows["training loss, epoch 40"]["dlstm"] == "41"
+    assert rows["training loss, epoch 80"]["dsrnn_printed"] == "0.2900"
+    assert "(3 seeds)" in (tmp_path / "sample/figure4.md").read_text("utf-8")
+    reproduce("table4", tmp_path, preset="reference")
+    assert "Seeds: 0, 1, 2. " in (tmp_path / "sample/table4.md").read_text("utf-8")
+
+
+def test_a_small_corpus_is_cross_validated_for_followers_with_and_without_the_source(tmp_path):
+    asked = reproduce("table3", tmp_path)
+    assert {run.split for run in asked} == {"cross-validation"}
+    assert {run.replies_only for run in asked if run.model == "dlstm-embedding"} == {True, False}

@@ -21,7 +21,10 @@ def reproduce(
     data: Annotated[str | None, typer.Option(help="A corpus name, `sample`, or a path.")] = None,
     preset: Annotated[
         str,
-        typer.Option(help="quick: one seed, early stopping. full: five seeds, 80 epochs or more."),
+        typer.Option(
+            help="quick: one seed, early stopping. reference: the seeds and epochs of "
+            "docs/results. full: five seeds or more, 80 epochs."
+        ),
     ] = "quick",
     seeds: Annotated[int | None, typer.Option(min=1, help="Run this many seeds, from 0.")] = None,
     out: Annotated[Path, typer.Option(help="Results go to OUT/<corpus>/<target>.*")] = Path(
@@ -39,7 +42,8 @@ def reproduce(
     """Regenerate tables and figures. Finished runs are kept and reused."""
     from rumor_keras.datasets.needs import Need
     from rumor_keras.pipeline.filters import MissingColumnError
-    from rumor_keras.reproduction.experiment import PRESETS, Options, find_experiment, scripts
+    from rumor_keras.reproduction.experiment import Options, find_experiment, scripts
+    from rumor_keras.reproduction.presets import PRESETS
     from rumor_keras.runs.runner import Runner
     from rumor_keras.utils.console import notice
 
@@ -58,7 +62,7 @@ def reproduce(
                 if not everything:
                     raise
                 notice(f"Skipped {experiment.target}: {error}")
-    if everything:
+    if everything or any(experiment.own_rows for experiment in experiments):
         report(out)
 
 

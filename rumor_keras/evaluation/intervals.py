@@ -1,24 +1,36 @@
-"""95% intervals for scores, and for paired differences, by the bootstrap."""
+"""95% intervals for scores and for paired differences, over test events and over seeds.
 
-from collections.abc import Sequence
+A mean over seeds is uncertain for two reasons. Each seed has its own luck, in its training and in
+its test events; the spread between the seeds shows that, and gets Student's t. The seeds also share
+test events, whose luck no number of seeds takes away; the bootstrap shows that.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from rumor_keras.evaluation.metrics import outcomes, score
 
 DRAWS = 1000
+SIGNIFICANCE = 0.05
+_SMALLEST_P, _SMALLEST_P_SHOWN = 1e-9, 0.001
 METHOD = (
-    f"Brackets: 95% interval from {DRAWS:,} bootstrap draws of the test events (threads on one "
-    "rumor together) and of the seeds; with one seed it leaves out the luck of training. "
-    "Differences are paired."
+    f"Brackets hold a 95% interval. It joins {DRAWS:,} bootstrap draws of the test events (threads "
+    "on one rumor together) with Student's t over the seeds; with one seed it leaves out the luck "
+    "of training. Differences are paired, and p is the two-sided p-value of the same test."
 )
 
 
 class Estimate(NamedTuple):
+    """A mean over `seeds` seeds, with its interval. Only a `Difference` has a `p_value`."""
+
     value: float
     low: float
     high: float
+    seeds: int | None = None
+    p_value: float | None = None
 
     def __str__(self) -> str:
         return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
@@ -26,7 +38,12 @@ class Estimate(NamedTuple):
 
 class Difference(Estimate):
     def __str__(self) -> str:
-        return f"{self.value:+.3f} [{self.low:+.3f}, {self.high:+.3f}]"
+        interval = f"{self.value:+.3f} [{self.low:+.3f}, {self.high:+.3f}]"
+        if self.p_value is None:
+            return interval
+        if self.p_value < _SMALLEST_P_SHOWN:
+            return f"{interval}, p < {_SMALLEST_P_SHOWN}"
+        return f"{interval}, p = {self.p_value:.3f}"
 
 
 class Predictions(NamedTuple):
@@ -40,7 +57,7 @@ class Predictions(NamedTuple):
 class Resamples:
     """Confusion counts for each seed: first as they are, then in each bootstrap draw."""
 
-    def __init__(self, seeds: Sequence[Predictions]) -> None:
+    def __init__(self, seeds: Sequence[Predictions], draws: int = DRAWS) -> None:
         self._tested = np.concatenate([seed.units for seed in seeds])
         units = np.unique(self._tested)
         counts = np.zeros((len(units), len(seeds), 4))
@@ -50,23 +67,51 @@ class Resamples:
         # The generator starts alike for every model, which is what pairs the draws.
         rng = np.random.default_rng(0)
         table, drawn = counts.reshape(len(units), -1), [counts.sum(axis=0)]
-        for picks in rng.integers(len(seeds), size=(DRAWS, len(seeds))):
+        for _ in range(draws):
             weights = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))
-            drawn.append((weights @ table).reshape(-1, 4)[picks])
+            drawn.append((weights @ table).reshape(-1, 4))
         self._counts = np.array(drawn)
 
     def estimate(self, metric: str) -> Estimate:
         """The mean over the seeds."""
-        return Estimate(*_value_and_bounds(self._scores(metric)))
+        scores = score(metric, self._counts)
+        value, margin = float(scores[0].mean()), _margin_of_error(scores)(SIGNIFICANCE)
+        return Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0), len(scores[0]))
 
     def minus(self, other: "Resamples", metric: str) -> Difference:
         if not np.array_equal(self._tested, other._tested):
             raise ValueError("a paired difference needs the same test events on both sides")
-        return Difference(*_value_and_bounds(self._scores(metric) - other._scores(metric)))
+        gains = score(metric, self._counts) - score(metric, other._counts)
+        value, margin_at = float(gains[0].mean()), _margin_of_error(gains)
+        margin = margin_at(SIGNIFICANCE)
+        low, high = max(value - margin, -1.0), min(value + margin, 1.0)
+        return Difference(value, low, high, len(gains[0]), _p_value(value, margin_at))
 
-    def _scores(self, metric: str) -> np.ndarray:
-        return score(metric, self._counts).mean(axis=1)
+
+def _margin_of_error(scores: np.ndarray) -> Callable[[float], float]:
+    """Half the interval's width, by significance level, for `(1 + draws, seeds)` scores."""
+    measured, drawn, seeds = scores[0], scores[1:], scores.shape[1]
+    covariance = np.atleast_2d(np.cov(drawn, rowvar=False))
+
+    def margin(level: float) -> float:
+        normal = ndtri(level / 2) ** 2
+        # Seeds that agree by chance must not make it narrower than the test events alone do.
+        square = normal * covariance.mean()
+        if seeds > 1:
+            shared = max(covariance[~np.eye(seeds, dtype=bool)].mean(), 0)
+            own = measured.var(ddof=1) / seeds
+            square = max(square, normal * shared + stdtrit(seeds - 1, level / 2) ** 2 * own)
+        return float(np.sqrt(max(square, 0)))
+
+    return margin
 
 
-def _value_and_bounds(scores: np.ndarray) -> list[float]:
-    return [float(scores[0]), *np.quantile(scores[1:], [0.025, 0.975]).tolist()]
+def _p_value(difference: float, margin_at: Callable[[float], float]) -> float:
+    """The level at which the interval just reaches 0."""
+    from scipy.optimize import brentq  # slow to import
+
+    if abs(difference) <= margin_at(1 - _SMALLEST_P):
+        return 1.0
+    if abs(difference) >= margin_at(_SMALLEST_P):
+        return _SMALLEST_P
+    return brentq(lambda level: margin_at(level) - abs(difference), _SMALLEST_P, 1 - _SMALLEST_P)

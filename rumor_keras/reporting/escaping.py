@@ -1,4 +1,4 @@
-"""Keeps users' text as text in each kind of file."""
+"""Keeps users' text as text in CSV and Markdown. `latex.py` does so in LaTeX."""
 
 import csv
 import io
@@ -8,18 +8,6 @@ from collections.abc import Iterable
 from rumor_keras.utils.console import CONTROLS, for_terminal
 
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-_LATEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row it would be read as an argument of \\
-    "*": "{*}",
-    "∞": r"$\infty$",
-}
 
 
 def for_spreadsheet(text: str) -> str:
@@ -35,10 +23,6 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     safe = ([for_spreadsheet(c) if isinstance(c, str) else c for c in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(safe)
     return text.getvalue()
-
-
-def for_latex(text: str) -> str:
-    return for_terminal(text).translate(str.maketrans(_LATEX))
 
 
 def for_markdown(text: str) -> str:

@@ -12,18 +12,24 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
 from rumor_keras.reporting.escaping import for_terminal
+from rumor_keras.reporting.names import title, unnumbered
+from rumor_keras.runs.grids import DRNNS
 from rumor_keras.utils.storage import atomic
 
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
 SKY, RED, GREY = "#56B4E9", "#D55E00", "#666666"
-# Models that can share a figure never share a colour.
+# Models that can share a panel never share both a colour and a marker.
 _STYLES = {
     "dsrnn": (ORANGE, "v"),
     "dgru": (GREEN, "s"),
     "dlstm": (BLUE, "o"),
+    "dsrnn-embedding": (ORANGE, "^"),
+    "dgru-embedding": (GREEN, "p"),
+    "dlstm-embedding": (BLUE, "h"),
+    "dlstm-embedding, replies alone": (SKY, "<"),
+    "dlstm, leaking": (GREY, "X"),
     "gru-2": (PINK, "D"),
     "cnn": (ORANGE, "v"),
     "lstm": (GREEN, "s"),
@@ -33,6 +39,11 @@ _STYLES = {
     "drnn-plus": (RED, "P"),
     "rdnn-plus": (RED, "P"),
 }
+# In ticks: between two joined lines, and across all the models' points at one tick.
+_LINE_SHIFT, _GROUP_WIDTH = 0.06, 0.7
+_HEADING_CHARACTERS_AN_INCH, _FOOTER_CHARACTERS_AN_INCH = 10, 14.5
+_DOTS_AN_INCH = 130
+_UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 _MAIN_FONT = "DejaVu Sans"
 # Tried first. Japanese and Korean fonts have many of the same characters, in other shapes.
 _CHINESE_FONTS = (
@@ -57,30 +68,33 @@ STYLE: dict[Any, Any] = {
 
 
 def new_figure(
-    panels: int = 1, size: tuple[float, float] | None = None
+    panels: int = 1, size: tuple[float, float] | None = None, rows: int = 1
 ) -> tuple[Figure, list[Axes]]:
     matplotlib.rcParams.update(STYLE)
     figure = Figure(figsize=size or (4.4 + 3.8 * panels, 4.6), layout="constrained")
-    return figure, list(figure.subplots(1, panels, squeeze=False)[0])
+    return figure, list(figure.subplots(rows, panels, squeeze=False).flat)
 
 
 def style(model: str) -> dict[str, Any]:
     colour, marker = _STYLES.get(model, (GREY, "X"))
-    return {"color": colour, "marker": marker, "label": MODELS[model].title}
+    hollow = {"markerfacecolor": "white"} if model in DRNNS else {}
+    return {"color": colour, "marker": marker, "label": title(model), **hollow}
 
 
 def plot_models(
     axes: Axes,
-    lines: Mapping[str, Sequence[Estimate]],
+    lines: Mapping[str, Sequence[Estimate | None]],
     ticks: Sequence[object],
     labels: tuple[str, str],
     joined: bool = True,
 ) -> None:
     """One line a model, shifted a little so that the intervals do not hide each other."""
-    for number, (model, points) in enumerate(lines.items()):
-        shift = (number - (len(lines) - 1) / 2) * (0.06 if joined else 0.14)
+    gap = _LINE_SHIFT if joined else _GROUP_WIDTH / len(lines)
+    for number, (model, line) in enumerate(lines.items()):
+        shift = (number - (len(lines) - 1) / 2) * gap
+        points = [point for point in line if point]
         axes.errorbar(
-            [place + shift for place in range(len(points))],
+            [place + shift for place, point in enumerate(line) if point],
             [point.value for point in points],
             [[max(p.value - p.low, 0) for p in points], [max(p.high - p.value, 0) for p in points]],
             linestyle="-" if joined else "none",
@@ -97,24 +111,33 @@ def mark_printed(axes: Axes, points: Mapping[int, float], label: str) -> None:
     axes.plot(list(points), list(points.values()), "k*", markersize=11, label=label, zorder=5)
 
 
+def mark_majority(axes: Axes, accuracy: float) -> None:
+    axes.axhline(accuracy, color="black", linestyle=":", linewidth=1.2, label="Majority class")
+
+
 def add_legend(figure: Figure) -> None:
     figure.axes[-1].legend(
         *figure.axes[0].get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(1, 1)
     )
 
 
-def save_figure(figure: Figure, title: str, footer: str, stem: Path) -> None:
-    width = figure.get_figwidth()
-    figure.suptitle(textwrap.fill(title, int(width * 10)), fontweight="bold", fontsize=11)
+def save_figure(
+    figure: Figure, heading: str, footer: str, stem: Path, kinds: Sequence[str] = ("png", "pdf")
+) -> None:
+    """The PDF's heading has no number, as the document that includes it will give it one."""
     add_footer(figure, footer)
-    for kind, undated in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
+    for kind in kinds:
+        text = unnumbered(heading) if kind == "pdf" else heading
+        lines = textwrap.fill(text, int(figure.get_figwidth() * _HEADING_CHARACTERS_AN_INCH))
+        figure.suptitle(lines, fontweight="bold", fontsize=11)
         with atomic(Path(f"{stem}.{kind}")) as partial:
-            figure.savefig(partial, dpi=130, metadata=undated)
+            figure.savefig(partial, dpi=_DOTS_AN_INCH, metadata=_UNDATED[kind])
 
 
 def add_footer(figure: Figure, text: str) -> None:
     fonts = fonts_for(text)
-    lines = textwrap.fill(drawable(for_terminal(text), fonts), int(figure.get_figwidth() * 14.5))
+    width = int(figure.get_figwidth() * _FOOTER_CHARACTERS_AN_INCH)
+    lines = textwrap.fill(drawable(for_terminal(text), fonts), width)
     figure.supxlabel(lines, fontsize=8.5, color=GREY, family=fonts, parse_math=False)
 
 

@@ -6,6 +6,8 @@ SHARE_IN_12_HOURS = 0.62
 
 # DRNN paper, Table 3: posts by follower interval.
 TABLE3 = {"[0,100)": 1_205_463, "[100,300)": 1_109_832, "[200,500)": 1_007_667, "[500,∞)": 902_490}
+# Section 4.1: the gain in accuracy of the last interval over the first, "about 3%".
+FOLLOWER_GAIN = 0.03
 
 # DRNN paper, Table 4: accuracy, precision, recall and F1.
 TABLE4: dict[str, tuple[float | None, ...]] = {
@@ -19,6 +21,9 @@ TABLE4: dict[str, tuple[float | None, ...]] = {
 
 # DRNN paper, section 4.4: DLSTM's accuracy by deadline in hours.
 FIGURE4 = {4: 0.906, 12: 0.924, 24: 0.941, 48: 0.945}
+# The same section: the loss that these models have reached by this epoch.
+FIGURE4_LOSS_HOURS = 4
+FIGURE4_LOSSES = {(("dlstm", "dgru"), 40): 0.25, (("dsrnn",), 80): 0.29}
 
 # DRNN paper, Table 5: DLSTM's accuracy on Twitter.
 TABLE5 = {

@@ -1,6 +1,7 @@
-"""A table, and its forms: CSV, Markdown, LaTeX and the terminal."""
+"""A table, and its forms: CSV, Markdown and the terminal. `latex.py` has the fourth."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,8 +12,13 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.reporting.escaping import csv_text, for_latex, for_markdown
+from rumor_keras.reporting.escaping import csv_text, for_markdown
 from rumor_keras.utils.console import for_terminal
+
+_FIGURE = re.compile(
+    r"([+-]?[\d.,]+)(?: (\[[-+\d., ]+\]))?(?:, (p [=<] [\d.]+))?"
+    r"(?: \((\d+ seeds?)\))?(?: \((printed [\d.,]+)\))?"
+)
 
 
 class Beside(NamedTuple):
@@ -39,19 +45,34 @@ class Table:
         self.sections.setdefault(section, []).append(cells)
 
     def shown(self) -> dict[str, list[list[str]]]:
+        """Each cell as text. A figure with another number of seeds than most says so."""
+        usual = self.usual_seeds()
         return {
-            name: [list(map(show, row)) for row in rows] for name, rows in self.sections.items()
+            name: [[show(cell, usual) for cell in row] for row in rows]
+            for name, rows in self.sections.items()
         }
 
+    def seed_counts(self) -> Counter[int]:
+        """How many figures have each number of seeds."""
+        cells = (cell for rows in self.sections.values() for row in rows for cell in row)
+        measured = (cell.measured if isinstance(cell, Beside) else cell for cell in cells)
+        return Counter(cell.seeds for cell in measured if isinstance(cell, Estimate) and cell.seeds)
+
+    def usual_seeds(self) -> int | None:
+        """The commonest number of seeds, or None if the figures do not differ in that."""
+        counts = self.seed_counts()
+        return counts.most_common(1)[0][0] if len(counts) > 1 else None
+
     def to_csv(self, data: str) -> str:
-        """Bounds and printed values get columns of their own, and each row names its `data`."""
+        """Bounds, p-values and printed values get their own columns. Each row names its `data`."""
         records: list[dict[str, Any]] = []
         for section, rows in self.sections.items():
             for row in rows:
                 parts = (_parts(c, cell) for c, cell in zip(self.columns, row, strict=True))
                 record = {name: value for part in parts for name, value in part}
                 records.append(record | ({"section": section} if section else {}) | {"data": data})
-        order = [_slug(c) + end for c in self.columns for end in ("", "_low", "_high", "_printed")]
+        ends = ["", "_low", "_high", "_p", "_printed", *["_seeds"] * bool(self.usual_seeds())]
+        order = [_slug(column) + end for column in self.columns for end in ends]
         names = [n for n in (*order, "section", "data") if any(n in record for record in records)]
         return csv_text([names, *([_rounded(r.get(name)) for name in names] for r in records)])
 
@@ -62,32 +83,6 @@ class Table:
                 lines.append([f"**{for_markdown(section)}**", *[""] * (len(self.columns) - 1)])
             lines += [list(map(for_markdown, row)) for row in rows]
         return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-    def to_latex(self, title: str, notes: Sequence[str]) -> str:
-        """Needs graphicx to fit the page, and for Chinese text XeLaTeX with xeCJK."""
-        count = len(self.columns)
-        longest = [
-            max(len(row[n]) for rows in self.shown().values() for row in rows) for n in range(count)
-        ]
-        layout = "".join("p{9cm}" if length > 60 else "l" for length in longest)
-        body = [" & ".join(map(for_latex, self.columns)) + r" \\"]
-        for section, rows in self.shown().items():
-            body.append(r"\hline")
-            if section:
-                body.append(rf"\multicolumn{{{count}}}{{l}}{{\emph{{{for_latex(section)}}}}} \\")
-            body += [" & ".join(map(for_latex, row)) + r" \\" for row in rows]
-        lines = [
-            r"% Needs \usepackage{graphicx}; Chinese text needs XeLaTeX with xeCJK.",
-            r"\begin{table}",
-            rf"\caption{{{for_latex(title)}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{layout}}}",
-            *(r"\hline", *body, r"\hline"),
-            r"\end{tabular}}",
-            *(rf"\par{{\footnotesize {for_latex(note)}\par}}" for note in notes),
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
 
     def print(self, title: str, notes: Sequence[str] = ()) -> None:
         console = Console(markup=False, highlight=False, emoji=False)
@@ -108,13 +103,26 @@ class Table:
             console.print(for_terminal(note), soft_wrap=True)
 
 
-def show(cell: Cell) -> str:
+def show(cell: Cell, usual_seeds: int | None = None) -> str:
     if isinstance(cell, Beside):
         printed = f"{cell.printed:,}" if isinstance(cell.printed, int) else _digits(cell.printed)
-        return show(cell.measured) + ("" if cell.printed is None else f" (printed {printed})")
+        beside = "" if cell.printed is None else f" (printed {printed})"
+        return show(cell.measured, usual_seeds) + beside
+    if isinstance(cell, Estimate) and cell.seeds and usual_seeds not in (None, cell.seeds):
+        return f"{cell} ({seed_count(cell.seeds)})"
     if isinstance(cell, float):
         return f"{cell:.3f}"
     return f"{cell:,}" if isinstance(cell, int) else "" if cell is None else str(cell)
+
+
+def seed_count(seeds: int) -> str:
+    return f"{seeds} seed{'s' * (seeds != 1)}"
+
+
+def cell_lines(cell: str) -> list[str]:
+    """A shown figure's value, interval, p-value, seeds and printed value, or else the cell."""
+    parts = _FIGURE.fullmatch(cell)
+    return [part for part in parts.groups() if part] if parts else [cell]
 
 
 def _digits(printed: float | None) -> str:
@@ -138,7 +146,10 @@ def _parts(column: str, cell: Cell) -> Iterator[tuple[str, Any]]:
         if cell.printed is not None:
             yield f"{name}_printed", cell.printed
     elif isinstance(cell, Estimate):
-        yield from zip((name, f"{name}_low", f"{name}_high"), cell, strict=True)
+        yield from ((name, cell.value), (f"{name}_low", cell.low), (f"{name}_high", cell.high))
+        yield f"{name}_seeds", cell.seeds
+        if cell.p_value is not None:
+            yield f"{name}_p", cell.p_value
     else:
         yield name, cell
 

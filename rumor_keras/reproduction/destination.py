@@ -8,6 +8,7 @@ from rumor_keras.datasets.catalog import CATALOG
 from rumor_keras.datasets.sample import is_sample
 from rumor_keras.errors import InputError
 from rumor_keras.reporting.output import Provenance, read_record
+from rumor_keras.reproduction.presets import PRESETS
 from rumor_keras.utils.console import notice
 
 _MARK_LENGTH = 6
@@ -42,7 +43,8 @@ def place_result(out: Path, corpus_name: str, target: str, provenance: Provenanc
 
 
 def _is_weaker(new: Provenance, old: Provenance) -> bool:
-    shorter = old.preset == "full" and new.preset != "full"
+    order = list(PRESETS)
+    shorter = old.preset in order and order.index(new.preset) < order.index(old.preset)
     return bool(old.seeds) and (shorter or len(new.seeds) < len(old.seeds))
 
 

@@ -17,11 +17,13 @@ from rumor_keras.datasets.loading import load_corpus
 from rumor_keras.datasets.needs import Need
 from rumor_keras.datasets.sample import is_sample
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.evaluation.intervals import METHOD
+from rumor_keras.evaluation.intervals import METHOD, Difference
 from rumor_keras.plus.encoder_files import short_name
 from rumor_keras.reporting.output import Output, Provenance, write_output
+from rumor_keras.reporting.table import seed_count
 from rumor_keras.reproduction.destination import folder_name, place_result
 from rumor_keras.reproduction.other_corpora import SEVERAL, SEVERAL_NAME, has_public_corpora
+from rumor_keras.reproduction.presets import PRESETS, Preset
 from rumor_keras.runs.outcome import Outcome
 from rumor_keras.runs.pools import usable_cores
 from rumor_keras.runs.result import Result
@@ -37,8 +39,6 @@ if TYPE_CHECKING:
 
 Key = TypeVar("Key", bound=Hashable)
 Choice = Callable[[Need], tuple[str, str]]
-# Seeds, and the epochs before which training does not stop.
-PRESETS = {"quick": (1, 0), "full": (5, 80)}
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,21 @@ class Lab:
         source = getattr(self.options, kind)
         return source if source in FITTED else str(locate(source).resolve())
 
+    @property
+    def preset(self) -> Preset:
+        """The chosen preset. `--seeds` replaces each of its numbers of seeds."""
+        require_choice("preset", self.options.preset, PRESETS)
+        preset, seeds = PRESETS[self.options.preset], self.options.seeds
+        return (
+            preset._replace(seeds=seeds, claim_seeds=seeds, side_seeds=seeds) if seeds else preset
+        )
+
     def run(
-        self, grid: Mapping[Key, Run], corpus: Corpus | None = None, least_seeds: int = 1
+        self,
+        grid: Mapping[Key, Run],
+        corpus: Corpus | None = None,
+        least_seeds: int = 1,
+        seeds: Mapping[Key, int] | None = None,
     ) -> dict[Key, Outcome]:
         """Carry out each run for every seed, or take it from the store.
 
@@ -101,16 +114,36 @@ class Lab:
             grid: The runs, by any key.
             corpus: Other events than the lab's own.
             least_seeds: Run this many seeds even where the options ask for fewer.
+            seeds: For some keys, another number of seeds than `preset.seeds`.
         """
-        require_choice("preset", self.options.preset, PRESETS)
-        seeds, min_epochs = PRESETS[self.options.preset]
-        seeds = max(self.options.seeds or seeds, least_seeds)
-        runs = [
-            replace(r, seed=s, min_epochs=min_epochs) for s in range(seeds) for r in grid.values()
-        ]
-        results = self.runner.results(self.corpus if corpus is None else corpus, runs)
-        self.used += zip(runs, results, strict=True)
-        return {key: Outcome(results[place :: len(grid)]) for place, key in enumerate(grid)}
+        preset = self.preset
+        counts = {key: max((seeds or {}).get(key, preset.seeds), least_seeds) for key in grid}
+        runs = {
+            (key, seed): replace(run, seed=seed, min_epochs=max(run.min_epochs, preset.min_epochs))
+            for seed in range(max(counts.values(), default=0))
+            for key, run in grid.items()
+            if seed < counts[key]
+        }
+        results = self.runner.results(self.corpus if corpus is None else corpus, [*runs.values()])
+        known = [run for run, _ in self.used] if corpus is None else []
+        self.used += (
+            pair for pair in zip(runs.values(), results, strict=True) if pair[0] not in known
+        )
+        found = dict(zip(runs, results, strict=True))
+        return {
+            key: Outcome(run, [found[key, seed] for seed in range(counts[key])])
+            for key, run in grid.items()
+        }
+
+    def run_for_claims(self, outcomes: Mapping[Key, Outcome]) -> dict[Key, Outcome]:
+        """The same runs, with the further seeds that a close claim gets."""
+        grid = {key: outcome.run for key, outcome in outcomes.items()}
+        return self.run(grid, least_seeds=self.preset.claim_seeds)
+
+    def close_gain(self, first: Outcome, second: Outcome, metric: str = "accuracy") -> Difference:
+        """`first` minus `second`, with the further seeds that a close claim gets."""
+        first, second = self.run_for_claims({0: first, 1: second}).values()
+        return first.minus(second, metric)
 
     def run_own_rows(self, rows: Mapping[str, Run]) -> dict[str, Outcome]:
         """Carry out each of `own_rows` on the events of its model's row among `rows`."""
@@ -151,6 +184,7 @@ class Lab:
             machine=f"{platform.system()} {platform.machine()}, {usable_cores()} cores",
             command=self.options.command(target),
             digest=self.corpus.digest,
+            events=len(self.corpus),
         )
 
 
@@ -171,10 +205,18 @@ class Experiment:
         for corpus, need in self._corpora(options, choose):
             lab = Lab(corpus, need, options, runner, own_rows=self.own_rows)
             output = self.make(lab)
-            output.notes = [*output.notes, *lab.encoder_notes(), *([METHOD] if lab.used else [])]
+            output.notes = [*output.notes, *lab.encoder_notes()]
+            if usual := output.table.usual_seeds():
+                output.notes.append(
+                    f"A figure has {seed_count(usual)} unless it says otherwise. A difference uses "
+                    "the seeds that both sides have."
+                )
+            output.notes += [METHOD] if lab.used else []
             if is_sample(corpus.name):
                 output.claims = {}
             provenance = lab.provenance(self.target)
+            # The further seeds of a close claim are named with that claim.
+            provenance.seeds = provenance.seeds[: max(output.table.seed_counts(), default=None)]
             stem = place_result(options.out, corpus.name, self.target, provenance)
             write_output(output, provenance, stem)
             output.table.print(output.title, [str(provenance), *output.notes])

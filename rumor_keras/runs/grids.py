@@ -10,11 +10,20 @@ from rumor_keras.pipeline.filters import Interval, has_reply_followers, require_
 from rumor_keras.runs.run import Run
 
 DRNNS = ("dsrnn", "dgru", "dlstm")
+EMBEDDING_DRNNS = ("dsrnn-embedding", "dgru-embedding", "dlstm-embedding")
+# A model that stays at the majority class cannot show what a filter or a deadline does.
+LEARNING_DRNN = "dlstm-embedding"
+# A line of a table that is not a plain model is named "model, how it differs".
+REPLIES_ALONE = f"{LEARNING_DRNN}, replies alone"
+LEAKING_DLSTM = "dlstm, leaking"
+# Trained for the paper's 80 epochs: the paper's three, and DLSTM under each of our two readings.
+LONG_RUNS = (*DRNNS, LEARNING_DRNN, LEAKING_DLSTM)
 TWEET_NETWORKS = ("cnn", "lstm", "bilstm", "cnn-bilstm", "rdnn")
 WEIBO_INTERVALS = (Interval(0, 100), Interval(100, 300), Interval(200, 500), Interval(500))
 TWITTER_INTERVALS = (Interval(0, 80), Interval(80, 250), Interval(250, 700), Interval(700))
 ALL_DATA = "all data"
 CONTROL = "random control"
+_SLOW_MODELS = ("ci", "dlstm-doc2vec", "dlstm-tfidf")
 
 
 def if_followers_known(corpus: Corpus, interval: Interval) -> Interval | None:
@@ -58,6 +67,7 @@ def in_working_order(runs: Mapping[str, Run]) -> dict[str, Run]:
     """Runs that fit fastText vectors come first, and those that can reuse them last.
 
     A fit takes longer than training does, and two workers that need it at once would both do it.
+    Apart from that the slowest runs come first, so that all workers finish at about the same time.
     """
     fitted = set()
 
@@ -69,4 +79,12 @@ def in_working_order(runs: Mapping[str, Run]) -> dict[str, Run]:
         fitted.add(fit)
         return 2 if reuses else 0
 
-    return dict(sorted(runs.items(), key=lambda item: turn(item[1])))
+    return dict(sorted(runs.items(), key=lambda item: (turn(item[1]), -_slowness(item[1]))))
+
+
+def _slowness(run: Run) -> int:
+    if run.min_epochs:
+        return 3
+    if run.leak or run.model in _SLOW_MODELS:  # with the leak, a network improves for longer
+        return 2
+    return int(run.model in (*DRNNS, *EMBEDDING_DRNNS, "gru-2", "svm-ts"))

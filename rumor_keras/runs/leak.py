@@ -34,7 +34,8 @@ class LeakingDetector(Detector):
     def _new_learner(self, name: str, language: str) -> Learner:
         require_choice("model for the leak", name, ("dsrnn", "dgru", "dlstm"))
         learner: Any = super()._new_learner(name, language)
-        settings = values_of(learner.preprocessor.settings) | {"numbering": "appearance"}
+        settings = values_of(learner.preprocessor.settings)
+        settings["numbering"] = "appearance"
         learner.preprocessor = _LeakingPreprocessor(**settings)
         learner.preprocessor.whole = self.whole
         return learner

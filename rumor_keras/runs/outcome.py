@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from rumor_keras.evaluation.intervals import Difference, Estimate, Predictions, Resamples
 from rumor_keras.evaluation.metrics import calibration_error
 from rumor_keras.runs.result import Result
+from rumor_keras.runs.run import Run
 
 
 class Outcome:
-    def __init__(self, results: Sequence[Result]) -> None:
+    """`results` are those of `run`, one for each seed from 0."""
+
+    def __init__(self, run: Run, results: Sequence[Result]) -> None:
+        self.run = run
         self.results = results
         self.predictions = [
             Predictions(np.array(r.units), np.array(r.labels), np.array(r.probabilities))
@@ -26,7 +31,25 @@ class Outcome:
         return self._resamples.estimate(metric)
 
     def minus(self, other: "Outcome", metric: str = "accuracy") -> Difference:
-        return self._resamples.minus(other._resamples, metric)
+        """The paired difference, over the seeds that both have."""
+        seeds = min(len(self.results), len(other.results))
+        return self.first(seeds)._resamples.minus(other.first(seeds)._resamples, metric)
+
+    def first(self, seeds: int) -> "Outcome":
+        return self if seeds >= len(self.results) else Outcome(self.run, self.results[:seeds])
+
+    @property
+    def last_epoch(self) -> "Outcome":
+        """For a run with `min_epochs`. The outcome itself is that of the best epoch."""
+        last = [replace(r, probabilities=r.last_probabilities) for r in self.results]
+        return Outcome(self.run, last)
+
+    @property
+    def majority(self) -> "Outcome":
+        """Always answering with the class that is commoner among the test events."""
+        commoner = float(np.concatenate([r.labels for r in self.results]).mean() > 0.5)
+        constant = [replace(r, probabilities=[commoner] * len(r.labels)) for r in self.results]
+        return Outcome(self.run, constant)
 
     @property
     def calibration_error(self) -> float:
@@ -47,6 +70,11 @@ class Outcome:
     def losses(self) -> list[float]:
         """The first seed's training loss, by epoch."""
         return self.results[0].histories[0].get("loss", [])
+
+    @property
+    def validation_losses(self) -> list[float]:
+        """The first seed's validation loss, by epoch."""
+        return self.results[0].histories[0].get("val_loss", [])
 
 
 def best(outcomes: Sequence[Outcome], metric: str = "accuracy") -> Outcome:

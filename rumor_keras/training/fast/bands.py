@@ -58,9 +58,9 @@ def cut_into_bands(rows: Ragged, steps: int, width: int) -> dict[str, np.ndarray
     return blocks | {"places": places.reshape(-1, steps)}
 
 
-def block_height(filled: int) -> int:
+def block_height(filled: int | np.integer) -> int:
     """Room for the rows that have words, and for at least one empty row after them."""
-    return (filled // _ROW_STEP + 1) * _ROW_STEP
+    return (int(filled) // _ROW_STEP + 1) * _ROW_STEP
 
 
 class BandedProjection(keras.layers.Layer):

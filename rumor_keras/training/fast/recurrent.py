@@ -40,6 +40,7 @@ class FastRecurrent(keras.layers.Layer):
 
     def call(self, sequence: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         cell = self.layer.cell
+        loops: tuple[Callable[..., Arrays], Callable[..., Arrays]]
         if isinstance(self.layer, keras.layers.GRU):
             loops, (input_bias, state_bias) = (_gru, _gru_gradients), tf.unstack(cell.bias.value)
         else:
