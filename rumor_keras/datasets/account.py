@@ -8,6 +8,8 @@ from rumor_keras.tables.grid import Grid
 from rumor_keras.tables.values import label_key
 from rumor_keras.utils.console import notice
 
+_LABELS_SHOWN, _LABEL_LENGTH = 20, 30
+
 
 @dataclass
 class Account:
@@ -37,14 +39,18 @@ class Account:
     def tell(self) -> None:
         columns = (f"{role} = {' + '.join(names)}" for role, names in self.columns.items())
         left_out = ", ".join(f"{why}: {count:,}" for why, count in (+self.left_out).items())
-        labels = [f"{value[:30]!r} = {meaning}" for value, meaning in sorted(self.labels.items())]
+        labels = [
+            f"{v[:_LABEL_LENGTH]!r} = {meaning}" for v, meaning in sorted(self.labels.items())
+        ]
+        if len(labels) > _LABELS_SHOWN:
+            labels[_LABELS_SHOWN:] = ["..."]
         lines = [
             f"Columns: {', '.join(columns)}",
             *[f"Encoding: {', '.join(self.encodings)}; if that is wrong, pass --encoding"]
             * bool(self.encodings),
             f"Rows: {self.rows:,} read, {self.empty_posts:,} empty posts; "
             f"left out {left_out or 'nothing'}",
-            *[f"Labels: {', '.join(labels[:20])}{', ...' * (len(labels) > 20)}"] * bool(labels),
+            *[f"Labels: {', '.join(labels)}"] * bool(labels),
             *self._notes(),
         ]
         notice(f"Read {self.name}", *(f"  {line}" for line in lines))
@@ -54,7 +60,7 @@ class Account:
         if self.replies:
             notes.append(
                 f"{self.replies + self.threads:,} rows were joined into {self.threads:,} threads. "
-                f"A model for lone posts leaves their {self.replies:,} replies unread."
+                f"A model for single posts leaves their {self.replies:,} replies unread."
                 + " If each row is a post of its own, pass --event-id-column none."
                 * ("event_id" in self.columns)
             )

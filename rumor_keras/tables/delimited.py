@@ -24,6 +24,7 @@ MAX_LINE_BYTES = 2**22
 _BYTES_A_READ = 2**20
 # How far to read on for the quotation mark that closes a post.
 _MAX_LINES_A_POST, _MAX_BYTES_A_POST_LINE = 1000, 2**14
+_MOST_ROWS = 0.5  # in a table, more than this share of the rows have the same number of cells
 _WHOLE_LINES = {"newlines_in_values": True, "ignore_empty_lines": False}
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+) ?,?")
 csv.field_size_limit(2**31 - 1)
@@ -71,7 +72,7 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
     )
     known, _, place = grid.find_header(rows, score)
     spaced = f"{separator} " in head[place]
-    plain_columns = agree > 0.5 if known else agree == 1 and len(head) > 1
+    plain_columns = agree > _MOST_ROWS if known else agree == 1 and len(head) > 1
     is_table = known > 1 or (plain_columns and not spaced)
     # What is piped in has no suffix, and may be a table of one column.
     one_column = not path.suffix and first.strip() == "text"
@@ -79,7 +80,7 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
     if may_be_list and (options.no_header or not is_table):
         return Grid(["text"], blocks_of((n, [x]) for n, x in lines), unit="post", is_list=True)
     if options.no_header:
-        width = max(map(len, rows)) if agree > 0.5 else 1
+        width = max(map(len, rows)) if agree > _MOST_ROWS else 1
         header, above = [str(n + 1) for n in range(width)], []
     else:
         header, above = rows[place], rows[:place]
