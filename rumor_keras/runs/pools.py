@@ -112,8 +112,9 @@ class ClusterPool:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError):
             raise InputError(f"no Dask scheduler answers at {address}; start one there") from None
-        # Dask would log pages about a lost scheduler, on top of our one line.
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        # Several parts of Dask log tracebacks when the scheduler is lost, and we say it in a line.
+        for name in ("distributed", "distributed.client", "tornado.application"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
         self._shared: dict[str, Any] = {}
 
