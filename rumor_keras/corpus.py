@@ -250,10 +250,15 @@ class Corpus:
         texts = Texts(self.texts.strings.take(used))
         return replace(self, texts=texts, text_ids=text_ids.astype(np.int32))
 
+    @property
+    def event_bytes(self) -> np.ndarray:
+        """How much text each event has, which decides the memory that work on it takes."""
+        sizes = string_bytes(self.texts.strings).lengths[self.text_ids] + BYTES_A_POST
+        return np.diff(offsets_of(sizes)[self.offsets])
+
     def chunks(self) -> Iterator[Self]:
         """Consecutive events, of about `CHUNK_BYTES` of text, each chunk with its own texts."""
-        sizes = string_bytes(self.texts.strings).lengths[self.text_ids] + BYTES_A_POST
-        starts = offsets_of(sizes)[self.source_posts] // CHUNK_BYTES
+        starts = offsets_of(self.event_bytes)[:-1] // CHUNK_BYTES
         starts = np.flatnonzero(np.diff(starts, prepend=-1))
         for start, end in itertools.pairwise([*starts, len(self)]):
             yield self.take(np.arange(start, end)).compact()

@@ -1,5 +1,6 @@
 """Baselines without a network. They do not stop early, so they learn from validation events too."""
 
+import threading
 import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -18,11 +19,14 @@ from rumor_keras.errors import InputError
 from rumor_keras.pipeline.channels import Channel
 from rumor_keras.training.learner import Learner, NoSettings, Schedule, TrainingData
 
+# liblinear has one random generator for the whole process, so two fits at once would not repeat.
+_ONE_FIT_AT_A_TIME = threading.Lock()
+
 
 def fit_quietly(estimator: Any, features: Any, labels: np.ndarray, **options: Any) -> Any:
     if not features.shape[1]:
         raise InputError("the training posts hold no text to learn from")
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with _ONE_FIT_AT_A_TIME, warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return estimator.fit(features, labels, **options)
 
 
@@ -58,7 +62,10 @@ class TfidfSVM(Learner[TfidfSVMConfig]):
         self._svm = fit_quietly(svm, self._features(data.corpus), data.corpus.labels)
 
     def _features(self, corpus: Corpus) -> sparse.csr_array:
-        blocks = [t.transform(c.counts(corpus, self.language)) for c, t in self._tfidfs.items()]
+        blocks = [
+            tfidf.weigh(channel.known(tfidf, corpus, self.language).counts)
+            for channel, tfidf in self._tfidfs.items()
+        ]
         return sparse.hstack(blocks, format="csr")
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
@@ -90,7 +97,7 @@ class Classical(Learner[ClassicalConfig]):
         self._estimator = fit_quietly(estimator, self._features(data.corpus), data.corpus.labels)
 
     def _features(self, corpus: Corpus) -> sparse.csr_array:
-        counts = self._tfidf.counts(self.channel.counts(corpus, self.language))
+        counts = self.channel.known(self._tfidf, corpus, self.language).counts
         return self._tfidf.weigh(counts) if self.config.vectorizer == "tfidf" else counts
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:

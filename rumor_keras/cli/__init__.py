@@ -14,6 +14,9 @@ from rumor_keras import __version__
 from rumor_keras.cli import data, experiments, models, scoring
 from rumor_keras.errors import InputError
 
+# With Python's own 700, a command spends a tenth of its time looking for garbage that is not there.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 app = typer.Typer(
     help="Reproduce the DRNN and RDNN papers, and train rumor detectors on your own posts.",
     no_args_is_help=True,
@@ -50,6 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or Python spends half a second on TensorFlow's objects at exit
     try:
         app(args=arguments, prog_name="rumor-keras")

@@ -2,21 +2,45 @@
 
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.text.ngrams import Counts, characters, hash_strings, pair_keys
 from rumor_keras.text.rules import Lemmas
-from rumor_keras.text.tfidf import Tfidf
+from rumor_keras.text.tfidf import Tfidf, frequencies_by_class
 from rumor_keras.text.tokenizers import cleaned_words, raw_words
 from rumor_keras.utils.ragged import Ragged
 
 Unit = Literal["characters", "cased characters", "shapes", "words", "cleaned words", "word pairs"]
 _PAIR_WINDOW = 12
+# These two bound the memory that training takes. A tweet has about 700 character n-grams.
+_BYTES_AT_ONCE = 6_000_000
+_NGRAMS_A_POST = 1500
+
+
+class Known(NamedTuple):
+    """For some events: the counts of a vocabulary's n-grams, and the number of all their n-grams."""
+
+    counts: sparse.csr_array
+    totals: np.ndarray
+
+    @classmethod
+    def stacked(cls, parts: "list[Known]") -> "Known":
+        if len(parts) == 1:
+            return parts[0]
+        matrices, totals = zip(*parts, strict=True)
+        return cls(sparse.vstack(matrices, format="csr"), np.concatenate(totals))
+
+    def rows(self, events: np.ndarray) -> "Known":
+        return Known(self.counts[events], self.totals[events])
+
+    def columns(self, kept: np.ndarray) -> "Known":
+        return Known(self.counts[:, kept], self.totals)
 
 
 @dataclass(frozen=True)
@@ -55,10 +79,45 @@ class Channel:
         posts = corpus.posts.keep(~corpus.is_source) if self.posts == "replies" else corpus.posts
         return self.text_counts(corpus.texts, language, lemmas).pooled(posts)
 
+    def known(self, tfidf: Tfidf, corpus: Corpus, language: str, lemmas: Lemmas = None) -> Known:
+        """Each event's counts of the n-grams in `tfidf`."""
+        parts = []
+        for chunk in corpus.sources.chunks() if self._is_large(corpus) else [corpus]:
+            counts = self.counts(chunk, language, lemmas)
+            parts.append(Known(tfidf.counts(counts), counts.matrix.sum(axis=1)))
+        return Known.stacked(parts)
+
     def fit(self, corpus: Corpus, language: str, emphasis: bool = False) -> Tfidf:
-        counts = self.counts(corpus, language)
+        """The vocabulary and its IDF. A large corpus gives them from a random sample of its posts.
+
+        If its posts are also long, only a random share of the vocabulary is kept. The n-grams of a
+        long post overlap so much that a share of them says nearly the same.
+        """
+        sample = _sample(corpus.sources) if self._is_large(corpus) else corpus
+        counts = self.counts(sample, language)
         tfidf = Tfidf.fit(counts, self.min_documents, self.size, self.idf_power)
-        return tfidf.emphasising(tfidf.counts(counts), corpus.labels) if emphasis else tfidf
+        if len(sample) < len(corpus):
+            ngrams_a_post = tfidf.counts(counts).nnz / len(sample)
+            tfidf = tfidf.thinned(_NGRAMS_A_POST / max(ngrams_a_post, 1))
+        if not emphasis:
+            return tfidf
+        known = self.known(tfidf, corpus, language)
+        return tfidf.emphasising(frequencies_by_class(known.counts, corpus.labels))
+
+    def _is_large(self, corpus: Corpus) -> bool:
+        """Replies are only ever read as single words, which take little memory."""
+        return self.posts == "source" and is_large(corpus)
+
+
+def is_large(corpus: Corpus) -> bool:
+    """Whether the n-grams of its source posts would take too much memory if counted at once."""
+    return corpus.sources.texts.strings.nbytes > _BYTES_AT_ONCE
+
+
+def _sample(corpus: Corpus) -> Corpus:
+    order = np.random.default_rng(0).permutation(len(corpus))
+    fits = np.cumsum(corpus.event_bytes[order]) <= _BYTES_AT_ONCE
+    return corpus.take(np.sort(order[fits])).compact()
 
 
 def normalized(texts: Texts) -> Texts:

@@ -4,7 +4,6 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import Annotated, Any
@@ -19,6 +18,7 @@ from rumor_keras.text.rules import URL
 from rumor_keras.utils.console import progress
 from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.folders import cache_home
+from rumor_keras.utils.threads import thread_pool
 
 # Saved models rest on these: a change needs a new model format version.
 DEPTH = 6
@@ -144,13 +144,10 @@ class Encoder:
         batches = list(_batches(missing))
         new: dict[Window, np.ndarray] = {}
         # Whole batches side by side keep the cores busier than one batch shared among them.
-        pool = ThreadPoolExecutor(_BATCHES_AT_ONCE)
-        try:
+        with thread_pool(_BATCHES_AT_ONCE) as pool:
             for batch, means in zip(batches, pool.map(self._network, batches), strict=True):
                 new.update(zip(batch, means, strict=True))
                 yield dict(zip(batch, means, strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the rest
         if remember:
             self._cache.put({keys[window]: mean for window, mean in new.items()})
 

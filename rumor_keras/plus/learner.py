@@ -25,6 +25,7 @@ from rumor_keras.training.learner import Learner, Schedule, TrainingData
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.packing import pack, unpack
 from rumor_keras.utils.settings import values_of
+from rumor_keras.utils.threads import thread_pool
 
 if TYPE_CHECKING:
     from rumor_keras.plus.network import DeepPath
@@ -139,10 +140,15 @@ class PlusLearner(Learner[Config]):
             on_vectors = EncoderTrainer(vectors, corpus.labels, config.caution, self.seed)
         switches = config.emphasis, config.caution, self.seed
         on_ngrams = LinearTrainer(self.channels(), self.views(corpus), self.language, *switches)
-        blend, log_odds = cross_fit(
-            corpus, self.language, on_ngrams, on_vectors, config.caution, self.seed
-        )
-        self.linear, weights = on_ngrams.finish(blend.weights.get(NGRAMS), blend.familiar)
+        with thread_pool(on_ngrams.threads) as pool:
+            lemmas = pool.submit(on_ngrams.lemmas)
+            heads = pool.submit(on_ngrams.fit, np.arange(len(corpus)))
+            blend, log_odds = cross_fit(
+                corpus, self.language, on_ngrams, on_vectors, config.caution, self.seed, pool
+            )
+            self.linear, weights = on_ngrams.finish(
+                heads.result(), blend.weights.get(NGRAMS), blend.familiar, lemmas.result()
+            )
         weights[-1] += blend.offsets
         self.linear_weights = weights.astype(np.float32)
         if on_vectors and ENCODER in blend.weights:
@@ -164,8 +170,7 @@ class PlusLearner(Learner[Config]):
     def scores(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         """`log_odds` and `unlike`."""
         unlike = self.unlike(corpus)
-        rows, familiarity = self.linear.rows(corpus)
-        sides = rows @ self.linear_weights.astype(float)
+        sides, familiarity = self.linear.margins(corpus, self.linear_weights)
         if self.head:
             sides += self.head.margins(self._vectors(corpus, unlike))
         scores = (sides * shares(familiarity, self.linear.familiar)).sum(axis=1)

@@ -11,23 +11,16 @@ import numpy as np
 from scipy import sparse
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.pipeline.channels import Channel, normalized
+from rumor_keras.pipeline.channels import Channel, Known, is_large, normalized
 from rumor_keras.plus.blend import shares
 from rumor_keras.text.rules import Lemmas
-from rumor_keras.text.tfidf import Tfidf
+from rumor_keras.text.tfidf import Tfidf, frequencies_by_class
 from rumor_keras.text.tokenizers import lemmas_of
+from rumor_keras.utils.threads import thread_pool
 
 _SHARP_COST, _CAUTIOUS_COST = 1.0, 0.05
-
-
-class _Known(NamedTuple):
-    """For some events: the counts of a channel's known n-grams, and of all its n-grams."""
-
-    counts: sparse.csr_array
-    totals: np.ndarray
-
-    def take(self, events: np.ndarray, columns: np.ndarray) -> "_Known":
-        return _Known(self.counts[events][:, columns], self.totals[events])
+_TOLERANCE = 0.05  # liblinear's; a closer fit takes longer and scores no better
+_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -46,29 +39,42 @@ class LinearFeatures:
     def __len__(self) -> int:
         return (sum(map(len, self.tfidfs)) + 1) * (2 if self.familiar else 1)
 
-    def rows(self, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
-        """Each event's TF-IDF with a 1 for the bias, and its familiarity from 0 to 1."""
-        counts = (channel.counts(corpus, self.language, self.lemmas) for channel in self.channels)
-        known = (
-            _Known(tfidf.counts(its), its.matrix.sum(axis=1))
-            for tfidf, its in zip(self.tfidfs, counts, strict=True)
-        )
-        return self.weigh(known, len(corpus))
+    def margins(self, corpus: Corpus, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each event's row times `weights`, and its familiarity from 0 to 1."""
+        return self.margins_of(self._known(corpus), weights, len(corpus))
 
-    def weigh(self, known: Iterable[_Known], size: int) -> tuple[sparse.csr_array, np.ndarray]:
-        blocks, familiarity = [], np.zeros(size, np.float32)
-        for channel, tfidf, (counts, totals) in zip(self.channels, self.tfidfs, known, strict=True):
-            blocks.append(tfidf.weigh(counts) * self.channels[channel])
-            if channel.unit == "word pairs":
-                familiarity = counts.sum(axis=1) / np.maximum(totals, 1)
-        ones = sparse.csr_array(np.ones((size, 1), np.float32))
-        return sparse.hstack([*blocks, ones], format="csr"), familiarity
+    def margins_of(
+        self, known: Iterable[Known], weights: np.ndarray, events: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        blocks, familiarity = self.blocks(known, events)
+        parts = np.split(weights.astype(float), np.cumsum([len(tfidf) for tfidf in self.tfidfs]))
+        products = [block @ part for block, part in zip(blocks, parts, strict=True)]
+        return np.sum(products, axis=0), familiarity
 
     def transform(self, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
-        """The rows once for each side, scaled by its say, and those shares of the say."""
-        rows, familiarity = self.rows(corpus)
-        say = shares(familiarity, self.familiar)
-        return sparse.hstack([sparse.diags_array(s) @ rows for s in say.T], format="csr"), say
+        """The rows once for each side, scaled by its share, and those shares."""
+        blocks, familiarity = self.blocks(self._known(corpus), len(corpus))
+        rows, sides = sparse.hstack(blocks, format="csr"), shares(familiarity, self.familiar)
+        return sparse.hstack([sparse.diags_array(s) @ rows for s in sides.T], format="csr"), sides
+
+    def blocks(
+        self, known: Iterable[Known], events: int
+    ) -> tuple[list[sparse.csr_array], np.ndarray]:
+        """Each channel's TF-IDF and then a column of ones for the bias; and the familiarity."""
+        blocks, familiarity = [], np.zeros(events, np.float32)
+        for channel, tfidf, (counts, totals) in zip(self.channels, self.tfidfs, known, strict=True):
+            blocks.append(tfidf.weigh(counts))
+            blocks[-1].data *= self.channels[channel]
+            if channel.unit == "word pairs":
+                familiarity = counts.sum(axis=1) / np.maximum(totals, 1)
+        return [*blocks, sparse.csr_array(np.ones((events, 1), np.float32))], familiarity
+
+    def _known(self, corpus: Corpus) -> list[Known]:
+        def count(channel: Channel, tfidf: Tfidf) -> Known:
+            return channel.known(tfidf, corpus, self.language, self.lemmas)
+
+        with thread_pool(_threads(corpus)) as pool:
+            return list(pool.map(count, self.channels, self.tfidfs))
 
     def to_json(self) -> dict[str, Any]:
         blocks = [
@@ -84,10 +90,19 @@ class LinearFeatures:
         return cls(channels, language, tfidfs, state["familiar"], state.get("lemmas"))
 
 
+class Heads(NamedTuple):
+    """The SVMs as fitted to some events. `weights` has a column for each SVM."""
+
+    features: LinearFeatures
+    weights: np.ndarray
+    columns: list[np.ndarray]  # of each channel, those that these events know
+
+
 class LinearTrainer:
     """Counts the n-grams once. Each fold takes its vocabulary and weights from its own events.
 
     `views` weighs differently cut forms of the same events. The first is the whole events.
+    Up to `threads` folds may be fitted at once.
     """
 
     def __init__(
@@ -103,72 +118,82 @@ class LinearTrainer:
         self._emphasis, self._seed = emphasis, seed
         self._costs = [_SHARP_COST, _CAUTIOUS_COST][: 1 + caution]
         self._corpus, self._importance = next(iter(views)), list(views.values())
-        self._vocabularies: list[Tfidf] = []
-        self._views: list[list[_Known]] = [[] for _ in views]
-        for channel in channels:
-            for view, known in zip(views, self._views, strict=True):
-                counts = channel.counts(view, language)
-                if view is self._corpus:
-                    self._vocabularies.append(
-                        Tfidf.fit(counts, channel.min_documents, channel.size)
-                    )
-                known.append(
-                    _Known(self._vocabularies[-1].counts(counts), counts.matrix.sum(axis=1))
-                )
+        self.threads = _threads(self._corpus)
 
-    def predict(self, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The `test` events' margins from each SVM as fitted to `train`, and their familiarity."""
-        features, weights, columns = self._fit(train)
-        known = (whole.take(test, its) for whole, its in zip(self._views[0], columns, strict=True))
-        rows, familiarity = features.weigh(known, len(test))
-        return rows @ weights, familiarity
+        def count(channel: Channel) -> tuple[Tfidf, list[Known]]:
+            vocabulary = channel.fit(self._corpus, language)
+            return vocabulary, [channel.known(vocabulary, view, language) for view in views]
 
-    def finish(self, mix: np.ndarray | None, familiar: float) -> tuple[LinearFeatures, np.ndarray]:
-        """Fit the SVMs to every event, and add them up by the `(heads, sides)` weights `mix`.
+        with thread_pool(self.threads) as pool:
+            counted = list(pool.map(count, channels))
+        self._vocabularies = [vocabulary for vocabulary, _ in counted]
+        self._known = [known for _, known in counted]  # by channel, then by view
 
-        With no `mix`, only what measures familiarity is kept.
-        """
-        if mix is None:
-            kept = {
-                channel: tfidf
-                for channel, tfidf in zip(self._channels, self._vocabularies, strict=True)
-                if channel.unit == "word pairs" and familiar
-            }
-            channels, tfidfs = dict.fromkeys(kept, 0.0), list(kept.values())
-            weights = np.zeros((sum(map(len, tfidfs)) + 1, 2 if familiar else 1))
-        else:
-            features, heads, _ = self._fit(np.arange(len(self._corpus)))
-            channels, tfidfs, weights = dict(self._channels), list(features.tfidfs), heads @ mix
-        sources = self._corpus.sources
-        lemmas = lemmas_of(replace(sources, texts=normalized(sources.texts)))
-        return LinearFeatures(channels, self._language, tfidfs, familiar, lemmas), weights
-
-    def _fit(self, events: np.ndarray) -> tuple[LinearFeatures, np.ndarray, list[np.ndarray]]:
-        """Also gives the columns of each channel that these events know."""
+    def fit(self, events: np.ndarray) -> Heads:
         from sklearn.svm import LinearSVC  # slow to import, and prediction does not need it
 
         from rumor_keras.baselines.classical import fit_quietly
 
-        labels = self._corpus.labels[events]
-        tfidfs, columns = [], []
-        views: list[list[_Known]] = [[] for _ in self._views]
-        for number, (channel, whole) in enumerate(
-            zip(self._channels, self._vocabularies, strict=True)
-        ):
-            used = self._views[0][number].counts[events].indices
-            frequencies = np.bincount(used, minlength=len(whole))
-            kept = np.flatnonzero(frequencies >= channel.min_documents)
-            for view, known in zip(views, self._views, strict=True):
-                view.append(known[number].take(events, kept))
-            tfidf = Tfidf.of(whole.keys[kept], frequencies[kept], len(events), channel.idf_power)
-            tfidfs.append(
-                tfidf.emphasising(views[0][-1].counts, labels) if self._emphasis else tfidf
-            )
-            columns.append(kept)
-        features = LinearFeatures(self._channels, self._language, tfidfs)
-        rows = sparse.vstack([features.weigh(view, len(events))[0] for view in views], format="csr")
-        labels, importance = np.tile(labels, len(views)), np.repeat(self._importance, len(events))
+        features, rows, columns = self._rows(events)
+        labels = np.tile(self._corpus.labels[events], len(self._importance))
+        importance = np.repeat(self._importance, len(events))
         options = {"class_weight": "balanced", "fit_intercept": False, "random_state": self._seed}
-        svms = [LinearSVC(C=cost, tol=0.05, dual=True, **options) for cost in self._costs]
+        svms = [LinearSVC(C=cost, tol=_TOLERANCE, dual=True, **options) for cost in self._costs]
         weights = [fit_quietly(s, rows, labels, sample_weight=importance).coef_[0] for s in svms]
-        return features, np.column_stack(weights), columns
+        return Heads(features, np.column_stack(weights), columns)
+
+    def predict(self, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The `test` events' margins from each SVM as fitted to `train`, and their familiarity."""
+        features, weights, columns = self.fit(train)
+        known = (
+            views[0].rows(test).columns(kept)
+            for views, kept in zip(self._known, columns, strict=True)
+        )
+        return features.margins_of(known, weights, len(test))
+
+    def lemmas(self) -> dict[str, str]:
+        sources = self._corpus.sources
+        return lemmas_of(replace(sources, texts=normalized(sources.texts)))
+
+    def finish(
+        self, heads: Heads, mix: np.ndarray | None, familiar: float, lemmas: Lemmas
+    ) -> tuple[LinearFeatures, np.ndarray]:
+        """Add up the SVMs of every event by the `(heads, sides)` weights `mix`.
+
+        With no `mix`, only what measures familiarity is kept.
+        """
+        if mix is not None:
+            return replace(heads.features, familiar=familiar, lemmas=lemmas), heads.weights @ mix
+        kept = {
+            channel: tfidf
+            for channel, tfidf in zip(self._channels, self._vocabularies, strict=True)
+            if channel.unit == "word pairs" and familiar
+        }
+        channels, tfidfs = dict.fromkeys(kept, 0.0), list(kept.values())
+        weights = np.zeros((sum(map(len, tfidfs)) + 1, 2 if familiar else 1))
+        return LinearFeatures(channels, self._language, tfidfs, familiar, lemmas), weights
+
+    def _rows(self, events: np.ndarray) -> tuple[LinearFeatures, sparse.csr_array, list[np.ndarray]]:
+        """The features that these events give, their rows in every view, and the columns kept."""
+        tfidfs, columns, known = [], [], []
+        for channel, whole, views in zip(
+            self._channels, self._vocabularies, self._known, strict=True
+        ):
+            views = [view.rows(events) for view in views]
+            by_class = frequencies_by_class(views[0].counts, self._corpus.labels[events])
+            frequencies = by_class.sum(axis=0)
+            kept = np.flatnonzero(frequencies >= channel.min_documents)
+            tfidf = Tfidf.of(whole.keys[kept], frequencies[kept], len(events), channel.idf_power)
+            tfidfs.append(tfidf.emphasising(by_class[:, kept]) if self._emphasis else tfidf)
+            columns.append(kept)
+            known.append(Known.stacked([view.columns(kept) for view in views]))
+        features = LinearFeatures(self._channels, self._language, tfidfs)
+        blocks, _ = features.blocks(known, len(events) * len(self._importance))
+        rows = sparse.hstack(blocks, format="csr")
+        rows.data = rows.data.astype(float)  # or scikit-learn would copy it for each SVM
+        return features, rows, columns
+
+
+def _threads(corpus: Corpus) -> int:
+    """A large corpus is worked on one part at a time, to save memory."""
+    return 1 if is_large(corpus) else _THREADS

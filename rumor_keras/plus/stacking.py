@@ -1,6 +1,7 @@
 """Cross-validates the paths within the training events, and fits their blend to the result."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor, Future
 
 import numpy as np
 
@@ -24,30 +25,31 @@ def cross_fit(
     on_vectors: EncoderTrainer | None,
     caution: bool,
     seed: int,
+    pool: Executor,
 ) -> tuple[Blend, np.ndarray]:
     """The blend, and the log-odds that it gives each event from paths that had not seen it."""
+
+    def predict(fold: InnerFold) -> HeldOut:
+        ngrams, familiarity = on_ngrams.predict(*fold)
+        encoded = {ENCODER: on_vectors.predict(*fold)} if on_vectors else {}
+        return HeldOut(fold.test, {NGRAMS: ngrams, **encoded}, familiarity)
+
     groups = story_groups(corpus, near_duplicate_groups(corpus))
-    at_random, by_story = random_folds(corpus.labels, groups, seed), []
+    at_random = [pool.submit(predict, fold) for fold in random_folds(corpus.labels, groups, seed)]
+    by_story = []
     if caution:
-        by_story = story_folds(corpus, groups, _STORY_WORDS.counts(corpus, language).matrix, seed)
-
+        words = _STORY_WORDS.counts(corpus, language).matrix
+        by_story = [pool.submit(predict, fold) for fold in story_folds(corpus, groups, words, seed)]
     with progress("Cross-validating", len(at_random) + len(by_story)) as advance:
-
-        def held_out(folds: Sequence[InnerFold]) -> HeldOut:
-            ngrams, familiarity, encoded = [], [], []
-            for fold in folds:
-                margins, known = on_ngrams.predict(*fold)
-                ngrams.append(margins)
-                familiarity.append(known)
-                encoded += [on_vectors.predict(*fold)] if on_vectors else []
-                advance(1)
-            paths = {NGRAMS: ngrams, ENCODER: encoded}
-            return HeldOut(
-                np.concatenate([fold.test for fold in folds]),
-                {path: np.concatenate(parts) for path, parts in paths.items() if parts},
-                np.concatenate(familiarity),
-            )
-
-        random, stories = held_out(at_random), held_out(by_story) if by_story else None
+        for fold in (*at_random, *by_story):
+            fold.result()
+            advance(1)
+    random, stories = _joined(at_random), _joined(by_story) if by_story else None
     blend = fit_blend(corpus.labels, groups, random, stories, has_topics(corpus))
     return blend, blend.log_odds(random)[np.argsort(random.events)]
+
+
+def _joined(folds: Sequence[Future[HeldOut]]) -> HeldOut:
+    events, margins, familiarity = zip(*(fold.result() for fold in folds), strict=True)
+    by_path = {path: np.concatenate([its[path] for its in margins]) for path in margins[0]}
+    return HeldOut(np.concatenate(events), by_path, np.concatenate(familiarity))

@@ -21,6 +21,7 @@ from rumor_keras.runs.worker import Parcel, start_local_worker, work
 from rumor_keras.utils.cache import write_columns
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.storage import scratch_folder
+from rumor_keras.utils.threads import usable_cores
 
 # A worker's peak under the hungriest models, rounded up.
 _BYTES_A_WORKER, _BYTES_AN_EVENT, _BYTES_A_POST = 1_500_000_000, 25_000, 500
@@ -37,10 +38,6 @@ class Pool(Protocol):
 
 def open_pool(jobs: int | None, scheduler: str | None) -> Pool:
     return ClusterPool(scheduler) if scheduler else LocalPool(jobs)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def jobs_that_fit(corpus: Corpus, free_bytes: int) -> int:

@@ -1,5 +1,6 @@
 """Counts of character and word n-grams, made in bulk and named by 64-bit hashes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,15 +37,22 @@ def hash_strings(strings: pa.Array) -> np.ndarray:
 
 def ngram_keys(units: Ragged, size: int) -> Ragged:
     """The hash of every run of `size` units in each row."""
-    starts = max(len(units.values) - size + 1, 0)
-    keys = np.zeros(starts, np.uint64)
-    for step in range(size):
-        keys = (keys + units.values[step : starts + step] + np.uint64(1)) * _MULTIPLIER
+    return next(ngram_keys_by_size(units, size, size))
+
+
+def ngram_keys_by_size(units: Ragged, smallest: int, largest: int) -> Iterator[Ragged]:
+    """`ngram_keys` for each size. A run's hash is made from that of the run without its last unit."""
+    keys, fits = np.zeros(len(units.values), np.uint64), np.ones(len(units.values), bool)
+    values, lengths = units.values + np.uint64(1), units.lengths
+    for size in range(1, largest + 1):
+        last = values[size - 1 :]
+        keys = keys[: len(last)]
+        keys += last
+        keys *= _MULTIPLIER
         keys ^= keys >> np.uint64(32)
-    fits = np.ones(len(units.values), bool)
-    for back in range(1, size):
-        fits[(units.offsets[1:] - back)[units.lengths >= back]] = False
-    return Ragged.from_lengths(keys[fits[:starts]], np.maximum(units.lengths - size + 1, 0))
+        if size >= smallest:
+            yield Ragged.from_lengths(keys[fits[: len(keys)]], np.maximum(lengths - size + 1, 0))
+        fits[(units.offsets[1:] - size)[lengths >= size]] = False
 
 
 def pair_keys(units: Ragged, window: int) -> Ragged:
@@ -66,8 +74,7 @@ class Counts:
     @classmethod
     def of(cls, units: Ragged, smallest: int, largest: int) -> "Counts":
         blocks, keys = [], []
-        for size in range(smallest, largest + 1):
-            grams = ngram_keys(units, size)
+        for grams in ngram_keys_by_size(units, smallest, largest):
             encoded = pa.array(grams.values).dictionary_encode()
             blocks.append(
                 count_matrix(grams.with_values(encoded.indices.to_numpy()), len(encoded.dictionary))

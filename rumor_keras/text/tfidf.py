@@ -41,6 +41,11 @@ class Tfidf:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def thinned(self, share: float) -> "Tfidf":
+        """About this share of the n-grams. They are picked by their hashes, and so at random."""
+        kept = self.keys < share * 2.0**64
+        return Tfidf(self.keys[kept], self.weights[kept])
+
     def counts(self, counts: Counts) -> sparse.csr_array:
         """The counts of the known n-grams, in this vocabulary's columns."""
         places = pc.index_in(counts.keys, value_set=pa.array(self.keys)).fill_null(-1).to_numpy()
@@ -54,21 +59,22 @@ class Tfidf:
         return sparse.csc_array(arrays, shape=(counts.matrix.shape[0], len(self))).tocsr()
 
     def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
-        data = (1 + np.log(counts.data)) * self.weights[counts.indices]
-        matrix = sparse.csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
-        lengths = np.sqrt(matrix.power(2).sum(axis=1))
-        matrix.data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(matrix.indptr))
-        return matrix
+        data = np.log(counts.data)
+        data += 1
+        data *= self.weights.take(counts.indices)
+        lengths = np.sqrt(_with_data(counts, data * data).sum(axis=1))
+        data /= np.repeat(np.maximum(lengths, 1e-12), np.diff(counts.indptr))
+        return _with_data(counts, data)
 
     def transform(self, counts: Counts) -> sparse.csr_array:
         return self.weigh(self.counts(counts))
 
-    def emphasising(self, counts: sparse.csr_array, labels: np.ndarray) -> "Tfidf":
-        """Weigh up the n-grams that lean to one class, by the root of their naive Bayes ratio."""
-        others, rumors = (
-            1 + np.bincount(counts[labels == label].indices, minlength=len(self))
-            for label in (0, 1)
-        )
+    def emphasising(self, by_class: np.ndarray) -> "Tfidf":
+        """Weigh up the n-grams that lean to one class, by the root of their naive Bayes ratio.
+
+        `by_class` is what `frequencies_by_class` gives for these n-grams.
+        """
+        others, rumors = by_class + 1
         leaning = np.abs(np.log(rumors / rumors.sum()) - np.log(others / others.sum()))
         return Tfidf(self.keys, (self.weights * np.sqrt(leaning)).astype(np.float32))
 
@@ -78,3 +84,14 @@ class Tfidf:
     @classmethod
     def from_json(cls, state: dict[str, Any]) -> Self:
         return cls(unpack(state["keys"], ">u8"), unpack(state["weights"]))
+
+
+def frequencies_by_class(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """How many non-rumors hold each n-gram, and in a second row how many rumors do."""
+    present = _with_data(counts, np.ones_like(counts.data))
+    return np.array([(labels == label).astype(np.float32) @ present for label in (0, 1)], np.int64)
+
+
+def _with_data(matrix: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
+    """Other values in the same places, whose indices are not copied."""
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
