@@ -24,7 +24,7 @@ UNLABELLED = -1
 MAX_POST_CHARACTERS = 50_000
 # Scoring takes a few hundred bytes of memory for each byte of text, so it goes chunk by chunk.
 # Even an empty post takes some.
-CHUNK_BYTES, BYTES_A_POST = 2_000_000, 20
+CHUNK_BYTES, BYTES_A_POST = 1_000_000, 20
 _EVENT_COLUMNS = ("ids", "labels", "topics", "stories", "parts")
 _POST_COLUMNS = ("text_ids", "times", "followers")
 
@@ -239,10 +239,15 @@ class Corpus:
         # Work on lone posts covers all their texts, which must then not be millions of replies.
         return fewer.compact() if self.has_replies and not fewer.has_replies else fewer
 
-    @cached_property
+    @property
     def sources(self) -> Self:
         """The source posts alone."""
-        return self.keep_replies(self.is_source) if self.has_replies else self
+        # A corpus that cached itself would stay in memory until the next garbage collection.
+        return self._without_replies if self.has_replies else self
+
+    @cached_property
+    def _without_replies(self) -> Self:
+        return self.keep_replies(self.is_source)
 
     def compact(self) -> Self:
         """Forget the texts that no post uses."""

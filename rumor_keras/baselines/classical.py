@@ -56,10 +56,13 @@ class TfidfSVM(Learner[TfidfSVMConfig]):
             channels = [Channel("source", "words", 1, 2), Channel("source", "characters", 2, 5)]
         if data.corpus.has_replies:
             channels.append(Channel("replies", "words"))
-        self._tfidfs = {channel: channel.fit(data.corpus, self.language) for channel in channels}
+        self._tfidfs, blocks = {}, []
+        for channel in channels:
+            self._tfidfs[channel], known = channel.fit_known(data.corpus, self.language)
+            blocks.append(self._tfidfs[channel].weigh(known.counts))
         class_weight = "balanced" if self.config.balanced else None
         svm = LinearSVC(class_weight=class_weight, random_state=self.seed)
-        self._svm = fit_quietly(svm, self._features(data.corpus), data.corpus.labels)
+        self._svm = fit_quietly(svm, sparse.hstack(blocks, format="csr"), data.corpus.labels)
 
     def _features(self, corpus: Corpus) -> sparse.csr_array:
         blocks = [

@@ -1,6 +1,7 @@
 """`train` and `export`: the commands that write a model."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -73,16 +74,7 @@ def train(
     chooses = ours and arguments.get("encoder", "auto") == "auto"
     if chooses and arguments.get("paths") != "deep" and no_default_can_be_had():
         arguments["encoder"] = "none"
-    first = Detector(model, **arguments)
-    unused = [first]
-
-    def new_detector() -> Detector:
-        """The model that is scored and the model that is saved get the same encoder."""
-        if unused:
-            return unused.pop()
-        chosen = {"encoder": first.fitted.learner.config.encoder} if ours else {}
-        return Detector(model, **arguments | chosen)
-
+    new_detector = partial(Detector, model, **arguments)
     corpus = load_corpus(data, table)
     detector, scores, held_out = train_and_score(new_detector, corpus, split, seed, bool(report))
     detector.save(out, overwrite)

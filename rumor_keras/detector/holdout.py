@@ -14,7 +14,10 @@ from rumor_keras.detector.predictions import DEADLINES, Predictions, has_deadlin
 from rumor_keras.evaluation.audit import audit
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import Fold, make_folds
+from rumor_keras.pipeline.channels import is_large
 from rumor_keras.plus.learner import PlusLearner
+from rumor_keras.text.tokenizers import detect_language
+from rumor_keras.utils.threads import thread_pool
 
 BASELINES = ("majority", "tfidf-svm")
 DEFAULT_SPLIT = "grouped"
@@ -42,7 +45,7 @@ def fit_folds(
 
 
 def train_and_score(
-    new_detector: Callable[[], Detector],
+    new_detector: Callable[..., Detector],
     corpus: Corpus,
     split: str | None,
     seed: int,
@@ -51,24 +54,32 @@ def train_and_score(
     """The detector, its scores and the held-out predictions behind them.
 
     With no `split`, or one with several folds, the detector learns from every event.
+    `new_detector` takes settings that replace its own.
     """
     folds = make_folds(corpus, split or DEFAULT_SPLIT, seed)
-    # First, so that the held-out posts' encodings are in the cache when they are scored.
-    on_all = new_detector().fit(corpus) if split is None or len(folds) > 1 else None
-    last, held_out = _across_folds(new_detector, corpus, folds, by_deadline)
+    language = new_detector().language or detect_language(corpus)
+    baselines: Callable[[], dict[str, Any]] = partial(_baseline_scores, corpus, folds, language)
+    on_all = None
+    with thread_pool(1) as beside:
+        if split is None or len(folds) > 1:
+            # First, so that the held-out posts' encodings are in the cache when they are scored.
+            on_all = new_detector().fit(corpus)
+            if isinstance(learner := on_all.fitted.learner, PlusLearner):
+                # The model that is scored gets the same encoder as the model that is saved.
+                new_detector = partial(new_detector, encoder=learner.config.encoder)
+            # Only now, when that fit has imported its libraries, and only if memory is plenty.
+            if not is_large(corpus.texts):
+                baselines = beside.submit(baselines).result
+        last, held_out = _across_folds(new_detector, corpus, folds, by_deadline)
+        rivals = baselines()
     scores = _scores(held_out)
     detector = on_all or last
     learner = detector.fitted.learner
-    language = learner.language
     ours = _paths(learner) if isinstance(learner, PlusLearner) else {}
-    baselines = {
-        name: _scores(_across_folds(partial(Detector, name, language=language), corpus, folds)[1])
-        for name in BASELINES
-    }
     scores = {
         "data": corpus.name,
         "model": detector.fitted.name,
-        "language": language,
+        "language": learner.language,
         "split": split or DEFAULT_SPLIT,
         "seed": seed,
         "epochs": len(detector.history["loss"]),
@@ -76,14 +87,21 @@ def train_and_score(
         "trained_on_held_out": on_all is not None,
         **ours,
         **scores,
-        "beats_majority": ours.get("paths") != [] and _beats(scores, baselines["majority"]),
+        "beats_majority": ours.get("paths") != [] and _beats(scores, rivals["majority"]),
         "baselines": {
             name: {key: baseline[key] for key in ("accuracy", "accuracy_interval", "f1")}
-            for name, baseline in baselines.items()
+            for name, baseline in rivals.items()
         },
         "findings": audit(corpus).findings,
     }
     return detector, scores, held_out
+
+
+def _baseline_scores(corpus: Corpus, folds: list[Fold], language: str) -> dict[str, dict[str, Any]]:
+    return {
+        name: _scores(_across_folds(partial(Detector, name, language=language), corpus, folds)[1])
+        for name in BASELINES
+    }
 
 
 def _paths(learner: PlusLearner) -> dict[str, Any]:
@@ -118,7 +136,7 @@ def _across_folds(
     ):
         test = corpus.take(fold.test)
         for hours in DEADLINES if by_deadline and has_deadlines(detector, corpus) else ():
-            found[hours][fold.test] = detector.predict(test.keep_replies(test.hours <= hours))
+            found[hours][fold.test] = detector.predict(test, hours)
         found[None][fold.test] = probabilities
     columns = {hours: column[tested] for hours, column in found.items()}
     deadlines = columns if len(columns) > 1 else {}

@@ -1,7 +1,5 @@
 """Finds near-duplicate source posts in linear time, by MinHash."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,8 +14,6 @@ _SHINGLE = 4
 _HASHES = 96
 _HASHES_A_BAND = 4
 _NOISE = r"https?://[!-~]*|\brt\b|@[\pL\pN_]+|[^\pL\pN\pM]"
-# One fit asks for them several times.
-_KEPT: WeakKeyDictionary[Corpus, np.ndarray] = WeakKeyDictionary()
 
 
 def near_duplicate_groups(corpus: Corpus) -> np.ndarray:
@@ -68,10 +64,16 @@ def story_groups(corpus: Corpus, also: np.ndarray | None = None) -> np.ndarray:
 
 
 def _source_signatures(corpus: Corpus) -> np.ndarray:
-    if corpus not in _KEPT:
-        chunks = corpus.sources.chunks()
-        _KEPT[corpus] = np.concatenate([_signatures(c.texts.strings)[c.text_ids] for c in chunks])
-    return _KEPT[corpus]
+    """They are kept with the texts, as one fit asks for them several times."""
+    texts, text_ids = corpus.sources.texts, corpus.sources.text_ids
+    empty = np.zeros((len(texts), _HASHES), np.uint32), np.zeros(len(texts), bool)
+    signatures, made = texts.derived.setdefault("signatures", empty)
+    new, start = np.flatnonzero(~made[text_ids]), 0
+    for chunk in corpus.sources.take(new).chunks():
+        rows = text_ids[new[start : (start := start + len(chunk))]]
+        signatures[rows] = _signatures(chunk.texts.strings)[chunk.text_ids]
+        made[rows] = True
+    return signatures[text_ids]
 
 
 def _signatures(strings: pa.Array) -> np.ndarray:

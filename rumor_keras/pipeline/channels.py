@@ -30,6 +30,10 @@ class Known(NamedTuple):
     totals: np.ndarray
 
     @classmethod
+    def of(cls, tfidf: Tfidf, counts: Counts) -> "Known":
+        return cls(tfidf.counts(counts), counts.matrix.sum(axis=1))
+
+    @classmethod
     def stacked(cls, parts: "list[Known]") -> "Known":
         if len(parts) == 1:
             return parts[0]
@@ -81,37 +85,40 @@ class Channel:
 
     def known(self, tfidf: Tfidf, corpus: Corpus, language: str, lemmas: Lemmas = None) -> Known:
         """Each event's counts of the n-grams in `tfidf`."""
-        parts = []
-        for chunk in corpus.sources.chunks() if self._is_large(corpus) else [corpus]:
-            counts = self.counts(chunk, language, lemmas)
-            parts.append(Known(tfidf.counts(counts), counts.matrix.sum(axis=1)))
-        return Known.stacked(parts)
+        chunks = corpus.sources.chunks() if self._is_large(corpus) else [corpus]
+        return Known.stacked([Known.of(tfidf, self.counts(c, language, lemmas)) for c in chunks])
 
     def fit(self, corpus: Corpus, language: str, emphasis: bool = False) -> Tfidf:
-        """The vocabulary and its IDF. A large corpus gives them from a random sample of its posts.
+        tfidf, known = self.fit_known(corpus, language)
+        if not emphasis:
+            return tfidf
+        return tfidf.emphasising(frequencies_by_class(known.counts, corpus.labels))
 
-        If its posts are also long, only a random share of the vocabulary is kept. The n-grams of a
-        long post overlap so much that a share of them says nearly the same.
+    def fit_known(self, corpus: Corpus, language: str) -> tuple[Tfidf, Known]:
+        """The vocabulary with its IDF, and each event's counts of it.
+
+        A large corpus gives the vocabulary from a random sample of its posts. If those are also
+        long, only a random share of it is kept: the n-grams of a long post overlap so much that
+        a share of them says nearly the same.
         """
         sample = _sample(corpus.sources) if self._is_large(corpus) else corpus
         counts = self.counts(sample, language)
         tfidf = Tfidf.fit(counts, self.min_documents, self.size, self.idf_power)
-        if len(sample) < len(corpus):
-            ngrams_a_post = tfidf.counts(counts).nnz / len(sample)
-            tfidf = tfidf.thinned(_NGRAMS_A_POST / max(ngrams_a_post, 1))
-        if not emphasis:
-            return tfidf
-        known = self.known(tfidf, corpus, language)
-        return tfidf.emphasising(frequencies_by_class(known.counts, corpus.labels))
+        known = Known.of(tfidf, counts)
+        if len(sample) == len(corpus):
+            return tfidf, known
+        tfidf = tfidf.thinned(_NGRAMS_A_POST * len(sample) / max(known.counts.nnz, 1))
+        del sample, counts, known  # before the rest is counted
+        return tfidf, self.known(tfidf, corpus, language)
 
     def _is_large(self, corpus: Corpus) -> bool:
         """Replies are only ever read as single words, which take little memory."""
-        return self.posts == "source" and is_large(corpus)
+        return self.posts == "source" and is_large(corpus.sources.texts)
 
 
-def is_large(corpus: Corpus) -> bool:
-    """Whether the n-grams of its source posts would take too much memory if counted at once."""
-    return corpus.sources.texts.strings.nbytes > _BYTES_AT_ONCE
+def is_large(texts: Texts) -> bool:
+    """Whether their n-grams would take too much memory if they were counted at once."""
+    return texts.strings.nbytes > _BYTES_AT_ONCE
 
 
 def _sample(corpus: Corpus) -> Corpus:

@@ -20,7 +20,7 @@ from rumor_keras.plus.encoder_path import EncoderHead, EncoderTrainer
 from rumor_keras.plus.languages import Languages, openings
 from rumor_keras.plus.linear_path import LinearFeatures, LinearTrainer
 from rumor_keras.plus.settings import LinearConfig, PlusConfig
-from rumor_keras.plus.stacking import ENCODER, NGRAMS, cross_fit
+from rumor_keras.plus.stacking import ENCODER, NGRAMS, cross_fit, import_solvers
 from rumor_keras.training.learner import Learner, Schedule, TrainingData
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.packing import pack, unpack
@@ -140,9 +140,10 @@ class PlusLearner(Learner[Config]):
             on_vectors = EncoderTrainer(vectors, corpus.labels, config.caution, self.seed)
         switches = config.emphasis, config.caution, self.seed
         on_ngrams = LinearTrainer(self.channels(), self.views(corpus), self.language, *switches)
+        import_solvers()
         with thread_pool(on_ngrams.threads) as pool:
-            lemmas = pool.submit(on_ngrams.lemmas)
             heads = pool.submit(on_ngrams.fit, np.arange(len(corpus)))
+            lemmas = pool.submit(on_ngrams.lemmas)
             blend, log_odds = cross_fit(
                 corpus, self.language, on_ngrams, on_vectors, config.caution, self.seed, pool
             )
@@ -169,11 +170,13 @@ class PlusLearner(Learner[Config]):
 
     def scores(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         """`log_odds` and `unlike`."""
-        unlike = self.unlike(corpus)
-        sides, familiarity = self.linear.margins(corpus, self.linear_weights)
+        with thread_pool(1) as beside:
+            told = beside.submit(self.unlike, corpus)
+            blocks = self.linear.blocks(corpus)
+            sides, unlike = blocks.times(self.linear_weights), told.result()
         if self.head:
             sides += self.head.margins(self._vectors(corpus, unlike))
-        scores = (sides * shares(familiarity, self.linear.familiar)).sum(axis=1)
+        scores = (sides * shares(blocks.familiarity, self.linear.familiar)).sum(axis=1)
         if self.deep:
             paths = [self.deep.log_odds(corpus), scores, np.ones(len(corpus))]
             scores = np.column_stack(paths) @ self.calibration

@@ -23,6 +23,32 @@ _TOLERANCE = 0.05  # liblinear's; a closer fit takes longer and scores no better
 _THREADS = 3
 
 
+_Block = tuple[sparse.csr_array, np.ndarray | None]  # a channel's TF-IDF, and any familiarity
+
+
+class Blocks(NamedTuple):
+    """Some events' features: each channel's TF-IDF, then a column of ones for the bias."""
+
+    matrices: list[sparse.csr_array]
+    familiarity: np.ndarray  # from 0 to 1
+
+    @classmethod
+    def of(cls, blocks: Sequence[_Block], events: int) -> "Blocks":
+        ones = sparse.csr_array(np.ones((events, 1), np.float32))
+        measured = (familiarity for _, familiarity in blocks if familiarity is not None)
+        familiarity = next(measured, np.zeros(events, np.float32))
+        return cls([*(matrix for matrix, _ in blocks), ones], familiarity)
+
+    def rows(self) -> sparse.csr_array:
+        return sparse.hstack(self.matrices, format="csr")
+
+    def times(self, weights: np.ndarray) -> np.ndarray:
+        """As `rows() @ weights`, without the copy that joining the blocks makes."""
+        ends = np.cumsum([matrix.shape[1] for matrix in self.matrices])
+        parts = np.split(weights.astype(float), ends[:-1])
+        return np.sum([m @ part for m, part in zip(self.matrices, parts, strict=True)], axis=0)
+
+
 @dataclass(frozen=True)
 class LinearFeatures:
     """`channels` maps each channel to the length that its block of a row gets.
@@ -39,42 +65,30 @@ class LinearFeatures:
     def __len__(self) -> int:
         return (sum(map(len, self.tfidfs)) + 1) * (2 if self.familiar else 1)
 
-    def margins(self, corpus: Corpus, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each event's row times `weights`, and its familiarity from 0 to 1."""
-        return self.margins_of(self._known(corpus), weights, len(corpus))
+    def blocks(self, corpus: Corpus) -> Blocks:
+        def block(channel: Channel, tfidf: Tfidf) -> _Block:
+            known = channel.known(tfidf, corpus, self.language, self.lemmas)
+            return self._block(channel, tfidf, known)
 
-    def margins_of(
-        self, known: Iterable[Known], weights: np.ndarray, events: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        blocks, familiarity = self.blocks(known, events)
-        parts = np.split(weights.astype(float), np.cumsum([len(tfidf) for tfidf in self.tfidfs]))
-        products = [block @ part for block, part in zip(blocks, parts, strict=True)]
-        return np.sum(products, axis=0), familiarity
+        with thread_pool(_threads(corpus)) as pool:
+            return Blocks.of(list(pool.map(block, self.channels, self.tfidfs)), len(corpus))
+
+    def blocks_of(self, known: Iterable[Known], events: int) -> Blocks:
+        """From each channel's counts."""
+        return Blocks.of(list(map(self._block, self.channels, self.tfidfs, known)), events)
+
+    def _block(self, channel: Channel, tfidf: Tfidf, known: Known) -> _Block:
+        matrix = tfidf.weigh(known.counts)
+        matrix.data *= self.channels[channel]
+        if channel.unit != "word pairs":
+            return matrix, None
+        return matrix, known.counts.sum(axis=1) / np.maximum(known.totals, 1)
 
     def transform(self, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
         """The rows once for each side, scaled by its share, and those shares."""
-        blocks, familiarity = self.blocks(self._known(corpus), len(corpus))
-        rows, sides = sparse.hstack(blocks, format="csr"), shares(familiarity, self.familiar)
+        blocks = self.blocks(corpus)
+        rows, sides = blocks.rows(), shares(blocks.familiarity, self.familiar)
         return sparse.hstack([sparse.diags_array(s) @ rows for s in sides.T], format="csr"), sides
-
-    def blocks(
-        self, known: Iterable[Known], events: int
-    ) -> tuple[list[sparse.csr_array], np.ndarray]:
-        """Each channel's TF-IDF and then a column of ones for the bias; and the familiarity."""
-        blocks, familiarity = [], np.zeros(events, np.float32)
-        for channel, tfidf, (counts, totals) in zip(self.channels, self.tfidfs, known, strict=True):
-            blocks.append(tfidf.weigh(counts))
-            blocks[-1].data *= self.channels[channel]
-            if channel.unit == "word pairs":
-                familiarity = counts.sum(axis=1) / np.maximum(totals, 1)
-        return [*blocks, sparse.csr_array(np.ones((events, 1), np.float32))], familiarity
-
-    def _known(self, corpus: Corpus) -> list[Known]:
-        def count(channel: Channel, tfidf: Tfidf) -> Known:
-            return channel.known(tfidf, corpus, self.language, self.lemmas)
-
-        with thread_pool(_threads(corpus)) as pool:
-            return list(pool.map(count, self.channels, self.tfidfs))
 
     def to_json(self) -> dict[str, Any]:
         blocks = [
@@ -121,8 +135,9 @@ class LinearTrainer:
         self.threads = _threads(self._corpus)
 
         def count(channel: Channel) -> tuple[Tfidf, list[Known]]:
-            vocabulary = channel.fit(self._corpus, language)
-            return vocabulary, [channel.known(vocabulary, view, language) for view in views]
+            vocabulary, whole = channel.fit_known(self._corpus, language)
+            cuts = [channel.known(vocabulary, view, language) for view in list(views)[1:]]
+            return vocabulary, [whole, *cuts]
 
         with thread_pool(self.threads) as pool:
             counted = list(pool.map(count, channels))
@@ -149,7 +164,8 @@ class LinearTrainer:
             views[0].rows(test).columns(kept)
             for views, kept in zip(self._known, columns, strict=True)
         )
-        return features.margins_of(known, weights, len(test))
+        blocks = features.blocks_of(known, len(test))
+        return blocks.times(weights), blocks.familiarity
 
     def lemmas(self) -> dict[str, str]:
         sources = self._corpus.sources
@@ -173,7 +189,9 @@ class LinearTrainer:
         weights = np.zeros((sum(map(len, tfidfs)) + 1, 2 if familiar else 1))
         return LinearFeatures(channels, self._language, tfidfs, familiar, lemmas), weights
 
-    def _rows(self, events: np.ndarray) -> tuple[LinearFeatures, sparse.csr_array, list[np.ndarray]]:
+    def _rows(
+        self, events: np.ndarray
+    ) -> tuple[LinearFeatures, sparse.csr_array, list[np.ndarray]]:
         """The features that these events give, their rows in every view, and the columns kept."""
         tfidfs, columns, known = [], [], []
         for channel, whole, views in zip(
@@ -188,12 +206,11 @@ class LinearTrainer:
             columns.append(kept)
             known.append(Known.stacked([view.columns(kept) for view in views]))
         features = LinearFeatures(self._channels, self._language, tfidfs)
-        blocks, _ = features.blocks(known, len(events) * len(self._importance))
-        rows = sparse.hstack(blocks, format="csr")
+        rows = features.blocks_of(known, len(events) * len(self._importance)).rows()
         rows.data = rows.data.astype(float)  # or scikit-learn would copy it for each SVM
         return features, rows, columns
 
 
 def _threads(corpus: Corpus) -> int:
     """A large corpus is worked on one part at a time, to save memory."""
-    return 1 if is_large(corpus) else _THREADS
+    return 1 if is_large(corpus.sources.texts) else _THREADS

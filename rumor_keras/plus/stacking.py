@@ -1,5 +1,6 @@
 """Cross-validates the paths within the training events, and fits their blend to the result."""
 
+import importlib
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 
@@ -16,6 +17,12 @@ from rumor_keras.utils.console import progress
 
 NGRAMS, ENCODER = "n-grams", "encoder"
 _STORY_WORDS = Channel("source", "cleaned words", normalize=True)
+
+
+def import_solvers() -> None:
+    """Call this before threads fit. Two that import one package at once can leave it half made."""
+    for module in ("scipy.optimize", "sklearn.cluster", "rumor_keras.baselines.classical"):
+        importlib.import_module(module)
 
 
 def cross_fit(

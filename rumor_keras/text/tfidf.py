@@ -10,7 +10,6 @@ from scipy import sparse
 
 from rumor_keras.text.ngrams import Counts
 from rumor_keras.utils.packing import pack, unpack
-from rumor_keras.utils.ragged import offsets_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +48,14 @@ class Tfidf:
     def counts(self, counts: Counts) -> sparse.csr_array:
         """The counts of the known n-grams, in this vocabulary's columns."""
         places = pc.index_in(counts.keys, value_set=pa.array(self.keys)).fill_null(-1).to_numpy()
+        matrix = counts.matrix
+        columns = places.take(matrix.indices)
+        found = np.flatnonzero(columns >= 0)
+        starts = np.searchsorted(found, matrix.indptr).astype(matrix.indptr.dtype)
+        arrays = matrix.data.take(found), columns.take(found), starts
+        known = sparse.csr_array(arrays, shape=(matrix.shape[0], len(self)))
         # Through columns and back: two counting sorts, which are quicker than sorting each row.
-        known = np.flatnonzero(places >= 0)
-        known = known[np.argsort(places[known])]
-        by_column = counts.matrix.tocsc()[:, known]
-        sizes = np.zeros(len(self), by_column.indptr.dtype)
-        sizes[places[known]] = np.diff(by_column.indptr)
-        arrays = (by_column.data, by_column.indices, offsets_of(sizes).astype(sizes.dtype))
-        return sparse.csc_array(arrays, shape=(counts.matrix.shape[0], len(self))).tocsr()
+        return known.tocsc().tocsr()
 
     def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
         data = np.log(counts.data)
