@@ -3,16 +3,19 @@
 import platform
 import sys
 
-from benchmarks import reading, scale, scoring, training
+from benchmarks import long_posts, peers, reading, scale, scoring, training
 from benchmarks.measure import Line
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.runs.pools import usable_cores
 from rumor_keras.utils.console import stderr
+from rumor_keras.utils.threads import usable_cores
 
-QUICK = (training.first_batch, training.epochs, scoring.predict, reading.csv, reading.start_up)
+QUICK = (
+    *(training.first_batch, training.epochs, scoring.predict),
+    *(peers.peers, peers.encoder, reading.csv, reading.start_up),
+)
 OTHERS = (
     *(training.table8, training.each_model, training.train_command),
-    *(scoring.explain, scoring.audits),
+    *(scoring.explain, scoring.audits, long_posts.articles, long_posts.more_posts),
     *(reading.corpora, reading.tables, reading.cleaning, reading.vectors),
     *(scale.full_size, scale.growth, scale.memory, scale.full_size_tables),
 )

@@ -2,7 +2,7 @@
 
     python -m benchmarks.fake_weibo OUT.zip [EVENTS POSTS]
 
-The words are drawn at random from Jieba's dictionary, so there is nothing to learn from them.
+The words are drawn at random from Jieba's dictionary, so a score on them means nothing.
 """
 
 import sys
@@ -17,6 +17,8 @@ import numpy as np
 EVENTS, POSTS = 4664, 3_805_656
 _WORDS = 150_000
 _EMPTY_SHARE = 0.4
+# Half of the source posts give their label away. With nothing to learn, our models score nothing.
+_MARKS = ("官方通报", "速速扩散")
 # Real posts carry about 1 KB of fields that the reader has to skip.
 _FILLER: dict[str, Any] = {
     **dict.fromkeys(("reposts_count", "comments_count", "attitudes_count", "friends_count"), 12),
@@ -57,6 +59,7 @@ def write_fake_weibo(path: Path, events: int = EVENTS, posts: int = POSTS, extra
             drawn = words[np.searchsorted(shares, rng.random(lengths.sum()))].tolist()
             ends = np.cumsum(lengths).tolist()
             texts = ["".join(drawn[a:b]) for a, b in zip([0, *ends], ends, strict=False)]
+            texts[0] += _MARKS[number % 2] * (rng.random() < 0.5)
             times = 1_340_000_000 + np.append(0, rng.lognormal(10, 2, size - 1)).astype(int)
             followers = rng.lognormal(5.3, 1.4, size).astype(int)
             thread = [

@@ -46,22 +46,31 @@ def empty_cache() -> Iterator[Path]:
 class Finished(NamedTuple):
     seconds: float
     peak_gb: float  # of the largest process
+    cpu_seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.{1 + (self.seconds < 2)}f} s, {self.peak_gb:.2f} GB"
 
 
 # A process's peak counts that of its parent at the fork, so a small one starts it.
 _LAUNCHER = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_maxrss, used.ru_utime + used.ru_stime)
 """
 
 
 def command(*arguments: object) -> Finished:
     """Time `rumor-keras` in a new process."""
-    words = [sys.executable, "-c", _LAUNCHER, "-m", "rumor_keras", *map(str, arguments)]
+    return program(sys.executable, "-m", "rumor_keras", *arguments)
+
+
+def program(*arguments: object) -> Finished:
+    words = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
     done = subprocess.run(words, capture_output=True, encoding="utf-8")
     if done.returncode:
         raise RuntimeError(done.stderr[-2000:])
-    took, peak = map(float, done.stdout.split())
-    return Finished(took, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    took, peak, cpu = map(float, done.stdout.split())
+    return Finished(took, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, cpu)

@@ -7,14 +7,10 @@ from pathlib import Path
 import psutil
 
 from benchmarks.fake_weibo import POSTS, write_fake_weibo
-from benchmarks.measure import Finished, Line, command, empty_cache, seconds
+from benchmarks.measure import Line, command, empty_cache, seconds
 from rumor_keras import Detector, load_corpus
 from rumor_keras.runs.run import Run
 from rumor_keras.runs.runner import Runner
-
-
-def _measured(work: str, done: Finished, target: str = "") -> Line:
-    return Line(work, f"{done.seconds:.0f} s, {done.peak_gb:.2f} GB", target=target)
 
 
 def full_size() -> Iterator[Line]:
@@ -26,9 +22,11 @@ def full_size() -> Iterator[Line]:
                 done = command(
                     "train", archive, *options, *["--set=encoder=none"] * (model != "dlstm")
                 )
-                yield _measured(f"`train` {model} from a zip of {POSTS:,} posts", done, target)
+                yield Line(
+                    f"`train` {model} from a zip of {POSTS:,} posts", str(done), target=target
+                )
                 done = command("predict", scratch / "model", archive)
-                yield _measured("`predict` them with it", done)
+                yield Line("`predict` them with it", str(done), target="2 GB")
 
 
 def full_size_tables() -> Iterator[Line]:
@@ -36,7 +34,7 @@ def full_size_tables() -> Iterator[Line]:
         archive = write_fake_weibo(scratch / "fake.zip")
         for target in ("table3", "table4"):
             done = command("reproduce", target, "--data", archive, "--out", scratch)
-            yield _measured(f"`reproduce {target}` from that zip", done)
+            yield Line(f"`reproduce {target}` from that zip", str(done))
 
 
 def growth() -> Iterator[Line]:

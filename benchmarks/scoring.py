@@ -42,15 +42,6 @@ def predict() -> Iterator[Line]:
             f"predict {len(texts):,} tweets, rdnn-plus on n-grams",
             f"{seconds(ours.predict, texts):.2f} s",
         )
-    with empty_cache() as scratch:
-        ours.save(scratch / "model")
-        for count in (1, 100_000, 300_000):
-            pd.DataFrame({"text": (tweets * 3)[:count]}).to_csv(scratch / "tweets.csv", index=False)
-            done = command("predict", scratch / "model", scratch / "tweets.csv")
-            yield Line(
-                f"`predict` {count:,} tweet{'s' * (count > 1)}, rdnn-plus on n-grams",
-                f"{done.seconds:.1f} s, {done.peak_gb:.1f} GB",
-            )
 
 
 def explain() -> Iterator[Line]:

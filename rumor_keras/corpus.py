@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 UNLABELLED = -1
 MAX_POST_CHARACTERS = 50_000
 # Scoring takes a few hundred bytes of memory for each byte of text, so it goes chunk by chunk.
-# Even an empty post takes some.
+# Even an empty post takes some. A reply takes less, as it is only ever read as single words.
 CHUNK_BYTES, BYTES_A_POST = 1_000_000, 20
+_SOURCE_TO_REPLY_COST = 10
 _EVENT_COLUMNS = ("ids", "labels", "topics", "stories", "parts")
 _POST_COLUMNS = ("text_ids", "times", "followers")
 
@@ -51,6 +52,8 @@ class Texts:
     strings: pa.LargeStringArray
     cache_folder: Path | None = None
     derived: dict[Any, Any] = field(default_factory=dict, repr=False)
+    # For a chunk: the whole corpus's texts, whose tokens may be cached, and the places in them.
+    origin: "tuple[Texts, np.ndarray] | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.strings)
@@ -257,16 +260,22 @@ class Corpus:
 
     @property
     def event_bytes(self) -> np.ndarray:
-        """How much text each event has, which decides the memory that work on it takes."""
+        """For each event, the size of a source post that would take as much memory to score."""
         sizes = string_bytes(self.texts.strings).lengths[self.text_ids] + BYTES_A_POST
-        return np.diff(offsets_of(sizes)[self.offsets])
+        sources = sizes[self.source_posts]
+        replies = np.diff(offsets_of(sizes)[self.offsets]) - sources
+        return sources + replies // _SOURCE_TO_REPLY_COST
 
     def chunks(self) -> Iterator[Self]:
         """Consecutive events, of about `CHUNK_BYTES` of text, each chunk with its own texts."""
         starts = offsets_of(self.event_bytes)[:-1] // CHUNK_BYTES
         starts = np.flatnonzero(np.diff(starts, prepend=-1))
         for start, end in itertools.pairwise([*starts, len(self)]):
-            yield self.take(np.arange(start, end)).compact()
+            chunk = self.take(np.arange(start, end))
+            compacted = chunk.compact()
+            if self.texts.cache_folder:
+                compacted.texts.origin = self.texts, np.unique(chunk.text_ids)
+            yield compacted
 
     @cached_property
     def digest(self) -> str:

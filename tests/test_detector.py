@@ -195,7 +195,7 @@ def test_long_posts_are_scored_and_explained_a_bounded_text_at_a_time(english, m
     article = " ".join(f"word{number}" for number in range(3000))
     detector.predict([f"{number} {article}" for number in range(200)])
     detector.explain(article)
-    assert sum(sizes) > 10_000_000 and max(sizes) < 2_100_000
+    assert sum(sizes) > 10_000_000 and max(sizes) < 1_100_000
 
 
 def test_a_large_input_scores_as_its_parts_do(trained, english, monkeypatch):

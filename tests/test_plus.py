@@ -271,10 +271,10 @@ def test_a_fold_of_the_ngrams_is_what_training_on_its_events_alone_gives(posts):
 
     train, test = np.arange(150), np.arange(150, 600)
     margins, familiarity = trainer(posts).predict(train, test)
-    features, weights = trainer(posts.take(train)).finish(np.eye(2), 0.5)
-    rows, alone = features.rows(posts.take(test))
-    np.testing.assert_allclose(margins, rows @ weights, atol=1e-4)
-    np.testing.assert_allclose(familiarity, alone, atol=1e-6)
+    features, weights, _ = trainer(posts.take(train)).fit(train)
+    alone = features.blocks(posts.take(test))
+    np.testing.assert_allclose(margins, alone.rows() @ weights, atol=1e-4)
+    np.testing.assert_allclose(familiarity, alone.familiarity, atol=1e-6)
 
 
 def test_the_encoders_heads_are_scikit_learns_ridge_regressions():

@@ -1,7 +1,8 @@
 """`evaluate`, `predict` and `explain`: the commands that score posts with a saved model."""
 
+import itertools
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -155,24 +156,35 @@ def explain(
 ) -> None:
     """Show the words and replies that moved each score."""
     from rumor_keras.detector.api import Detector
-    from rumor_keras.reporting.explanations import print_explanations, write_explanations
+    from rumor_keras.reporting.explanations import printed, write_explanations
     from rumor_keras.utils.console import notice
 
     require_other_file(html, file)
     chunks = _events(file, texts, table)
     detector = Detector.load(model_dir)
-    explanations = []
-    for corpus in chunks:
-        wanted = [place for place, event in enumerate(corpus.ids) if not events or event in events]
-        explanations += detector.explain(corpus.take(wanted))
-    if absent := set(events or []) - {item.event_id for item in explanations}:
-        raise InputError(
-            f"{file}: has no event {min(absent)!r}; give an event_id that predict prints"
-        )
-    print_explanations(explanations)
+    if events:
+        chunks = iter(_only(chunks, events, file))
+    first = next(chunks)  # a file that cannot be read is refused before anything is printed
+    parts = (part for corpus in itertools.chain([first], chunks) for part in corpus.chunks())
+    explanations = printed(item for part in parts for item in detector.explain(part))
     if html:
         write_explanations(html, explanations, detector.model)
         notice(f"Wrote {html}")
+    else:
+        deque(explanations, maxlen=0)
+
+
+def _only(chunks: "Iterator[Corpus]", events: list[str], file: str | None) -> "list[Corpus]":
+    wanted = set(events)
+    found = [
+        corpus.take([place for place, event in enumerate(corpus.ids) if event in wanted]).compact()
+        for corpus in chunks
+    ]
+    if absent := wanted.difference(*(corpus.ids for corpus in found)):
+        raise InputError(
+            f"{file}: has no event {min(absent)!r}; give an event_id that predict prints"
+        )
+    return found
 
 
 def _threshold(

@@ -18,6 +18,7 @@ from rumor_keras.datasets import archives
 from rumor_keras.errors import InputError
 from rumor_keras.tables.options import TableOptions
 from rumor_keras.tables.values import KNOWN_LABELS, label_key
+from rumor_keras.utils.storage import scratch_folder
 
 _PACKING: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _PACKED_SUFFIX = re.compile(r"(?i)\.(gz|bz2|xz)$")
@@ -41,8 +42,8 @@ def own_files(
     paths: Sequence[Any], options: TableOptions, left_out: Counter[str]
 ) -> Iterator[list[OwnFile]]:
     """Packed and piped files are copied to a scratch folder, as a reader makes several passes."""
-    with tempfile.TemporaryDirectory() as scratch:
-        found = [file for path in paths for file in _files(path, Path(scratch), left_out)]
+    with scratch_folder(Path(tempfile.gettempdir())) as scratch:
+        found = [file for path in paths for file in _files(path, scratch, left_out)]
         yield found if len(found) == 1 else _with_classes(found, options, len(found) == len(paths))
 
 

@@ -198,10 +198,7 @@ class Detector:
         learner, corpus = self.fitted.learner, load_posts(posts)
         corpus = corpus if hours is None else until(corpus, hours)
         corpus = corpus if learner.reads_replies else corpus.sources
-        # A cached corpus has its tokens ready. Any other is taken in chunks, to bound memory.
-        cached = corpus.texts.cache_folder and len(corpus)
-        chunks = [corpus] if cached else corpus.chunks()
-        parts = [(np.zeros(0), np.zeros(0, bool)), *map(self._score_chunk, chunks)]
+        parts = [(np.zeros(0), np.zeros(0, bool)), *map(self._score_chunk, corpus.chunks())]
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _score_chunk(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:

@@ -121,6 +121,7 @@ def explain(corpus: Corpus, log_odds: Scorer, reads_replies: bool) -> list[Expla
                 growth=growth,
             )
         )
+    pieces.cache_clear()  # those of long posts are large
     return explanations
 
 

@@ -18,13 +18,14 @@ from rumor_keras.utils.ragged import Ragged
 
 Unit = Literal["characters", "cased characters", "shapes", "words", "cleaned words", "word pairs"]
 _PAIR_WINDOW = 12
-# These two bound the memory that training takes. A tweet has about 700 character n-grams.
+# These bound the memory that training takes. A channel may always keep so many n-grams in all,
+# and so many for each post. A tweet has about 700 character n-grams.
 _BYTES_AT_ONCE = 6_000_000
-_NGRAMS_A_POST = 1500
+_NGRAMS_IN_ALL, _NGRAMS_A_POST = 15_000_000, 1500
 
 
 class Known(NamedTuple):
-    """For some events: the counts of a vocabulary's n-grams, and the number of all their n-grams."""
+    """For some events: the counts of a vocabulary's n-grams, and how many n-grams they hold."""
 
     counts: sparse.csr_array
     totals: np.ndarray
@@ -99,7 +100,7 @@ class Channel:
 
         A large corpus gives the vocabulary from a random sample of its posts. If those are also
         long, only a random share of it is kept: the n-grams of a long post overlap so much that
-        a share of them says nearly the same.
+        a share of them says much the same.
         """
         sample = _sample(corpus.sources) if self._is_large(corpus) else corpus
         counts = self.counts(sample, language)
@@ -107,7 +108,8 @@ class Channel:
         known = Known.of(tfidf, counts)
         if len(sample) == len(corpus):
             return tfidf, known
-        tfidf = tfidf.thinned(_NGRAMS_A_POST * len(sample) / max(known.counts.nnz, 1))
+        allowed = max(_NGRAMS_IN_ALL / len(corpus), _NGRAMS_A_POST)
+        tfidf = tfidf.thinned(allowed * len(sample) / max(known.counts.nnz, 1))
         del sample, counts, known  # before the rest is counted
         return tfidf, self.known(tfidf, corpus, language)
 

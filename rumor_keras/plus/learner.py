@@ -187,7 +187,7 @@ class PlusLearner(Learner[Config]):
         encoder = self.encoder.open()
         vectors = np.zeros((len(corpus), encoder.width), np.float32)
         # A cached corpus is one that experiments score again and again.
-        remember = corpus.texts.cache_folder is not None
+        remember = corpus.texts.origin is not None
         vectors[~unlike] = _source_vectors(encoder, corpus.take(np.flatnonzero(~unlike)), remember)
         return vectors
 

@@ -1,7 +1,7 @@
 """Explanations in the terminal and as a page."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -20,7 +20,8 @@ LEGEND = (
 )
 
 
-def print_explanations(explanations: Sequence[Explanation]) -> None:
+def printed(explanations: Iterable[Explanation]) -> Iterator[Explanation]:
+    """Print each explanation and pass it on, so that they need not all be in memory at once."""
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(LEGEND)
     for item in explanations:
@@ -37,9 +38,10 @@ def print_explanations(explanations: Sequence[Explanation]) -> None:
         if item.growth:
             steps = (f"{moment.replies}: {moment.probability:.2f}" for moment in item.growth)
             console.print(f"Probability by number of replies: {', '.join(steps)}")
+        yield item
 
 
-def write_explanations(path: Path, explanations: Sequence[Explanation], model: str) -> None:
+def write_explanations(path: Path, explanations: Iterable[Explanation], model: str) -> None:
     write_page(
         path,
         "explanation.html",

@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from rumor_keras.utils.storage import write_text
+from rumor_keras.utils.storage import atomic
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
@@ -16,4 +16,5 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    write_text(path, environment.get_template(template).render(**values))
+    with atomic(path) as partial:
+        environment.get_template(template).stream(**values).dump(str(partial), "utf-8")

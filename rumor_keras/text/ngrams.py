@@ -41,7 +41,7 @@ def ngram_keys(units: Ragged, size: int) -> Ragged:
 
 
 def ngram_keys_by_size(units: Ragged, smallest: int, largest: int) -> Iterator[Ragged]:
-    """`ngram_keys` for each size. A run's hash is made from that of the run without its last unit."""
+    """`ngram_keys` for each size. Each hash extends that of the run one unit shorter."""
     keys, fits = np.zeros(len(units.values), np.uint64), np.ones(len(units.values), bool)
     values, lengths = units.values + np.uint64(1), units.lengths
     for size in range(1, largest + 1):

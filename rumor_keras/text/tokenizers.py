@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -83,9 +84,13 @@ def _cleaned(strings: pa.Array, skip: Collection[str], lemmas: Lemmas = None) ->
 
 def _once(texts: Texts, key: tuple[str, ...], cut: Callable[[pa.Array], Tokens]) -> Tokens:
     if key not in texts.derived:
-        texts.derived[key] = (
-            _from_disk(texts, key, cut) if texts.cache_folder else cut(texts.strings)
-        )
+        if texts.cache_folder:
+            texts.derived[key] = _from_disk(texts, key, cut)
+        elif texts.origin and _cache_file(texts.origin[0], key).exists():
+            whole, places = texts.origin
+            texts.derived[key] = _once(whole, key, cut).take(places)
+        else:
+            texts.derived[key] = cut(texts.strings)
     return texts.derived[key]
 
 
@@ -94,7 +99,11 @@ def _from_disk(texts: Texts, key: tuple[str, ...], cut: Callable[[pa.Array], Tok
         tokens = cut(texts.strings)
         return {"words": tokens.words, "codes": tokens.codes.values, "ends": tokens.codes.offsets}
 
+    columns = cached_columns(_cache_file(texts, key), compute)
+    return Tokens(columns["words"], Ragged(columns["codes"].to_numpy(), columns["ends"].to_numpy()))
+
+
+def _cache_file(texts: Texts, key: tuple[str, ...]) -> Path:
     assert texts.cache_folder is not None
     name = digest(texts.digest, key, code_digest(__name__, libraries=TEXT_LIBRARIES))
-    columns = cached_columns(texts.cache_folder / f"{name}.arrow", compute)
-    return Tokens(columns["words"], Ragged(columns["codes"].to_numpy(), columns["ends"].to_numpy()))
+    return texts.cache_folder / f"{name}.arrow"

@@ -37,6 +37,12 @@ class Tokens:
         pieces = Tokens.from_lists(pa.array(lists, pa.large_list(pa.large_string())))
         return Tokens(pieces.words, pieces.codes.take(self.codes.values).join(self.codes.offsets))
 
+    def take(self, texts: np.ndarray) -> "Tokens":
+        """These texts alone, and the words that they use."""
+        codes = self.codes.take(texts)
+        used = pa.array(codes.values).dictionary_encode()
+        return Tokens(self.words.take(used.dictionary), codes.with_values(used.indices.to_numpy()))
+
     def lists(self, rows: Ragged | None = None) -> list[list[str]]:
         """Each text's words, or the words of other `rows` of codes."""
         rows = self.codes if rows is None else rows
