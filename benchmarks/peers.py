@@ -6,6 +6,7 @@ import venv
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,15 @@ def peers_python() -> Path | None:
     if not ready.exists() and not offline():
         print(f"Installing the peers into {folder}, once. PyTorch is large.", file=sys.stderr)
         venv.create(folder, with_pip=True)
-        install = [python, "-m", "pip", "install", "--quiet", "-r", HERE / "requirements.txt"]
+        install: list[str | Path] = [
+            python,
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "-r",
+            HERE / "requirements.txt",
+        ]
         if not subprocess.call(install):
             ready.touch()
     return python if ready.exists() else None
@@ -38,7 +47,7 @@ def _peer(name: str, *arguments: object) -> Finished | None:
     return program(python, HERE / "peer_commands.py", name, *arguments) if python else None
 
 
-def _quickest(rounds: int, *jobs: Callable[[], Finished | None]) -> list[Finished | None]:
+def _quickest(rounds: int, *jobs: Callable[[], Finished | None]) -> list[Any]:
     """The jobs take turns, so that a slow minute of the machine falls on all of them."""
     times = zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)
     return [min(its) if all(its) else None for its in times]
@@ -68,7 +77,7 @@ def peers() -> Iterator[Line]:
         model = scratch / "model"
 
         def race(work: str, job: str, posts: Path, rounds: int, target: str) -> Iterator[Line]:
-            arguments = [model, posts]
+            arguments: list[object] = [model, posts]
             if job == "train":
                 arguments = [posts, "--out", model, "--overwrite", "--set=encoder=none"]
             ours, scikit_learn, fasttext = _quickest(

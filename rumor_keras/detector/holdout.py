@@ -58,7 +58,7 @@ def train_and_score(
     """
     folds = make_folds(corpus, split or DEFAULT_SPLIT, seed)
     language = new_detector().language or detect_language(corpus)
-    baselines: Callable[[], dict[str, Any]] = partial(_baseline_scores, corpus, folds, language)
+    checks: Callable[[], Any] = partial(_baselines_and_findings, corpus, folds, language)
     on_all = None
     with thread_pool(1) as beside:
         if split is None or len(folds) > 1:
@@ -69,9 +69,9 @@ def train_and_score(
                 new_detector = partial(new_detector, encoder=learner.config.encoder)
             # Only now, when that fit has imported its libraries, and only if memory is plenty.
             if not is_large(corpus.texts):
-                baselines = beside.submit(baselines).result
+                checks = beside.submit(checks).result
         last, held_out = _across_folds(new_detector, corpus, folds, by_deadline)
-        rivals = baselines()
+        baselines, findings = checks()
     scores = _scores(held_out)
     detector = on_all or last
     learner = detector.fitted.learner
@@ -87,21 +87,24 @@ def train_and_score(
         "trained_on_held_out": on_all is not None,
         **ours,
         **scores,
-        "beats_majority": ours.get("paths") != [] and _beats(scores, rivals["majority"]),
+        "beats_majority": ours.get("paths") != [] and _beats(scores, baselines["majority"]),
         "baselines": {
             name: {key: baseline[key] for key in ("accuracy", "accuracy_interval", "f1")}
-            for name, baseline in rivals.items()
+            for name, baseline in baselines.items()
         },
-        "findings": audit(corpus).findings,
+        "findings": findings,
     }
     return detector, scores, held_out
 
 
-def _baseline_scores(corpus: Corpus, folds: list[Fold], language: str) -> dict[str, dict[str, Any]]:
-    return {
+def _baselines_and_findings(
+    corpus: Corpus, folds: list[Fold], language: str
+) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    scores = {
         name: _scores(_across_folds(partial(Detector, name, language=language), corpus, folds)[1])
         for name in BASELINES
     }
+    return scores, audit(corpus).findings
 
 
 def _paths(learner: PlusLearner) -> dict[str, Any]:

@@ -96,14 +96,14 @@ class PlusLearner(Learner[Config]):
         corpus = data.corpus if self.reads_replies else data.corpus.sources
         self._check_deep_settings(schedule)
         self.rumor_share = float(corpus.labels.mean())
-        self.languages = Languages.fit(openings(corpus))
-        labels, unlike = corpus.labels, self.unlike(corpus)
         if self.config.paths == "deep":
             self.config = replace(self.config, encoder="none")
             self.linear = LinearFeatures({}, self.language, [])
             self.linear_weights, log_odds = np.zeros((1, 1), np.float32), np.zeros(len(corpus))
+            unlike = self._fit_languages(corpus)
         else:
-            log_odds = self._fit_blend(corpus)
+            log_odds, unlike = self._fit_blend(corpus)
+        labels = corpus.labels
         if self.config.paths != "linear":
             self.deep = self._new_deep_path()
             self.deep.fit(data, schedule)
@@ -127,8 +127,13 @@ class PlusLearner(Learner[Config]):
         if idle := ["epochs"] * bool(schedule.epochs) + idle:
             notice(f"Only the deep path uses {', '.join(idle)}; the setting paths=both adds it.")
 
-    def _fit_blend(self, corpus: Corpus) -> np.ndarray:
-        """Gives each event's out-of-fold log-odds."""
+    def _fit_languages(self, corpus: Corpus) -> np.ndarray:
+        """Gives `unlike` for the training events themselves."""
+        self.languages = Languages.fit(openings(corpus))
+        return self.unlike(corpus)
+
+    def _fit_blend(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        """Gives each event's out-of-fold log-odds, and `unlike`."""
         config = self.config = replace(
             self.config, encoder=choose_encoder(self.config.encoder, corpus)
         )
@@ -143,7 +148,8 @@ class PlusLearner(Learner[Config]):
         import_solvers()
         with thread_pool(on_ngrams.threads) as pool:
             heads = pool.submit(on_ngrams.fit, np.arange(len(corpus)))
-            lemmas = pool.submit(on_ngrams.lemmas)
+            # The SVMs are fitted one at a time, which leaves a core for these two.
+            lemmas, unlike = pool.submit(on_ngrams.lemmas), pool.submit(self._fit_languages, corpus)
             blend, log_odds = cross_fit(
                 corpus, self.language, on_ngrams, on_vectors, config.caution, self.seed, pool
             )
@@ -154,7 +160,7 @@ class PlusLearner(Learner[Config]):
         self.linear_weights = weights.astype(np.float32)
         if on_vectors and ENCODER in blend.weights:
             self.head = on_vectors.finish(blend.weights[ENCODER])
-        return log_odds
+        return log_odds, unlike.result()
 
     def _new_deep_path(self) -> "DeepPath[Config]":
         return self.deep_class()(values_of(self.config), self.language, self.seed)
