@@ -1,6 +1,8 @@
 """Threads, chunks and samples save time and memory, and leave the results alone."""
 
 import gc
+import subprocess
+import sys
 import weakref
 from dataclasses import replace
 
@@ -125,3 +127,26 @@ def test_sketches_do_not_depend_on_which_posts_were_asked_for_first():
     first = sketch(corpus.take(some))
     np.testing.assert_array_equal(sketch(corpus), sketch(articles(30, 8)))
     np.testing.assert_array_equal(sketch(corpus)[some], first)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows sends no SIGINT to a child")
+def test_ctrl_c_does_not_wait_for_other_threads(tmp_path):
+    script = """
+import os, signal, sys, time
+from rumor_keras.cli import main
+from rumor_keras.pipeline.channels import Channel
+
+def interrupted(*_):
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(600)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["OMP_NUM_THREADS"] = "1"
+Channel.fit_known = interrupted
+sys.argv[1:] = ["train", "sample-en", "--out", "model", "--set", "encoder=none"]
+main()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+    assert done.returncode == 130 and "Traceback" not in done.stderr

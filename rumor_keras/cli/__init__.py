@@ -16,6 +16,7 @@ from rumor_keras.errors import InputError
 
 # With Python's own 700, a command spends a tenth of its time looking for garbage that is not there.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_INTERRUPTED = 130  # the exit status after Ctrl-C
 
 app = typer.Typer(
     help="Reproduce the DRNN and RDNN papers, and train rumor detectors on your own posts.",
@@ -57,6 +58,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # or Python spends half a second on TensorFlow's objects at exit
     try:
         app(args=arguments, prog_name="rumor-keras")
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED and arguments is None:
+            _leave_threads_behind()
+        raise
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -66,3 +71,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         of_file = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if of_file else str(error)  # type: ignore[union-attr]
         sys.exit(f"error: {' '.join(for_terminal(cause).split())}")
+
+
+def _leave_threads_behind() -> None:
+    """After Ctrl-C, Python would wait for the other threads to finish their work."""
+    from rumor_keras.utils.console import stderr
+    from rumor_keras.utils.threads import pool_threads_are_running
+
+    if pool_threads_are_running():
+        stderr.show_cursor()  # one of them may have a progress bar
+        sys.stdout.flush()
+        os._exit(_INTERRUPTED)

@@ -135,7 +135,8 @@ def normalized(texts: Texts) -> Texts:
         plain = [unicodedata.normalize("NFKC", text) for text in texts.strings.to_pylist()]
         strings = pa.array(plain, pa.large_string())
         changed = not strings.equals(texts.strings)
-        texts.derived["NFKC"] = Texts(strings, texts.cache_folder) if changed else None
+        # If another thread was quicker, its copy stays, and with it all that is cached there.
+        texts.derived.setdefault("NFKC", Texts(strings, texts.cache_folder) if changed else None)
     other = texts.derived["NFKC"]
     return texts if other is None else other
 

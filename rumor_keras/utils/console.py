@@ -1,6 +1,7 @@
 """Notices and progress bars, on standard error."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -17,6 +18,8 @@ from rich.progress import (
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 # Control characters, and the Unicode marks that change the direction of the text after them.
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_display: Progress | None = None
+_CHANGING_DISPLAY = threading.Lock()
 
 
 def for_terminal(text: str) -> str:
@@ -30,8 +33,28 @@ def notice(*lines: str) -> None:
 
 @contextmanager
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Show a bar with the time left, if there is a terminal. Yields `advance(amount)`."""
-    bar = Progress(
+    """Show a bar with the time left, if there is a terminal. Yields `advance(amount)`.
+
+    Bars that are open at the same time, as in several threads, share one display.
+    """
+    global _display
+    with _CHANGING_DISPLAY:
+        display = _display = _display or _new_display()
+        task = display.add_task(for_terminal(description), total=total)
+        display.start()
+    try:
+        yield lambda amount: display.advance(task, amount)
+    finally:
+        with _CHANGING_DISPLAY:
+            if len(display.tasks) > 1:
+                display.remove_task(task)
+            else:
+                display.stop()
+                _display = None
+
+
+def _new_display() -> Progress:
+    return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
@@ -43,6 +66,3 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         redirect_stdout=False,
         disable=not stderr.is_terminal or stderr.quiet,
     )
-    task = bar.add_task(for_terminal(description), total=total)
-    with bar:
-        yield lambda amount: bar.advance(task, amount)
