@@ -21,7 +21,7 @@ _PAIR_WINDOW = 12
 # These bound the memory that training takes. A channel may always keep so many n-grams in all,
 # and so many for each post. A tweet has about 700 character n-grams.
 _BYTES_AT_ONCE = 6_000_000
-_NGRAMS_IN_ALL, _NGRAMS_A_POST = 15_000_000, 1500
+_NGRAMS_IN_ALL, _NGRAMS_A_POST = 12_000_000, 1200
 
 
 class Known(NamedTuple):

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any
 
 import msgspec
@@ -27,6 +27,7 @@ MAX_WINDOWS = 4
 _MAX_CHARACTERS = 10_000
 
 _TEXTS_A_CHUNK = 4096
+_TEXTS_TOKENIZED_AT_ONCE = 256  # the tokenizer keeps much more than the ids
 _TOKENS_A_BATCH = 1024
 _BATCHES_AT_ONCE = 2
 # RoBERTa counts positions from after its padding token.
@@ -124,9 +125,11 @@ class Encoder:
         composed = (unicodedata.normalize("NFC", text[:_MAX_CHARACTERS]) for text in texts)
         tidy = [" ".join(URL.sub("http", text).split()) for text in composed]
         tokenizer, start, end = self._tokenizer
+        tokenize = partial(tokenizer.encode_batch, add_special_tokens=False)
         posts = [
             encoding.ids[: size * MAX_WINDOWS]
-            for encoding in tokenizer.encode_batch(tidy, add_special_tokens=False)
+            for first in range(0, len(tidy), _TEXTS_TOKENIZED_AT_ONCE)
+            for encoding in tokenize(tidy[first : first + _TEXTS_TOKENIZED_AT_ONCE])
         ]
         return [
             [(start, *ids[first : first + size], end) for first in range(0, len(ids) or 1, size)]

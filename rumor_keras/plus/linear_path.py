@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from rumor_keras.corpus import Corpus
@@ -149,6 +150,8 @@ class LinearTrainer:
 
         from rumor_keras.baselines.classical import fit_quietly
 
+        if is_large(self._corpus.sources.texts):  # Arrow holds on to what the text steps freed
+            pa.default_memory_pool().release_unused()
         features, rows, columns = self._rows(events)
         labels = np.tile(self._corpus.labels[events], len(self._importance))
         importance = np.repeat(self._importance, len(events))
@@ -206,7 +209,10 @@ class LinearTrainer:
             columns.append(kept)
             known.append(Known.stacked([view.columns(kept) for view in views]))
         features = LinearFeatures(self._channels, self._language, tfidfs)
-        rows = features.blocks_of(known, len(events) * len(self._importance)).rows()
+        blocks = features.blocks_of(known, len(events) * len(self._importance))
+        del known  # here and below, to lower the peak of memory
+        rows = blocks.rows()
+        del blocks
         rows.data = rows.data.astype(float)  # or scikit-learn would copy it for each SVM
         return features, rows, columns
 
