@@ -57,6 +57,14 @@ def test_ngrams_of_all_sizes_are_those_of_each_size_and_stay_in_their_row(rows):
         assert keys.lengths.tolist() == [max(len(row) - size + 1, 0) for row in rows]
 
 
+@given(st.lists(st.text("aAb c", max_size=9), min_size=1, max_size=6))
+def test_single_words_are_counted_as_any_ngrams_are(texts):
+    corpus = Corpus.from_texts(texts)
+    single, with_pairs = (Channel("source", "words", 1, n).counts(corpus, "en") for n in (1, 2))
+    np.testing.assert_array_equal(single.keys, with_pairs.keys[: len(single.keys)])
+    assert not (single.matrix != with_pairs.matrix[:, : len(single.keys)]).nnz
+
+
 def test_a_large_corpus_is_counted_in_chunks_to_the_same_counts(monkeypatch):
     corpus = articles(60)
     tfidf, whole = LETTERS.fit_known(corpus, "en")

@@ -69,14 +69,16 @@ class Channel:
         """One row for each distinct text."""
         texts = normalized(texts) if self.normalize else texts
         if lemmas is not None and self.unit in ("cleaned words", "word pairs"):
-            return Counts.of(
-                _units(texts, self.unit, language, lemmas), self.smallest, self.largest
-            )
+            return self._count(texts, language, lemmas)
         key = ("counts", self.unit, self.smallest, self.largest, language)
         if key not in texts.derived:
-            units = _units(texts, self.unit, language)
-            texts.derived[key] = Counts.of(units, self.smallest, self.largest)
+            texts.derived[key] = self._count(texts, language)
         return texts.derived[key]
+
+    def _count(self, texts: Texts, language: str, lemmas: Lemmas = None) -> Counts:
+        if self.unit in ("words", "cleaned words") and self.largest == 1:
+            return Counts.of_single(*_words(texts, self.unit, language, lemmas))
+        return Counts.of(_units(texts, self.unit, language, lemmas), self.smallest, self.largest)
 
     def counts(self, corpus: Corpus, language: str, lemmas: Lemmas = None) -> Counts:
         """One row for each event."""
@@ -141,13 +143,18 @@ def normalized(texts: Texts) -> Texts:
     return texts if other is None else other
 
 
+def _words(texts: Texts, unit: Unit, language: str, lemmas: Lemmas) -> tuple[np.ndarray, Ragged]:
+    """The hash of each distinct word, and each text's words as places among those."""
+    tokens = raw_words(texts, language) if unit == "words" else cleaned_words(texts, (), lemmas)
+    return hash_strings(pc.utf8_lower(tokens.words)), tokens.codes
+
+
 def _units(texts: Texts, unit: Unit, language: str, lemmas: Lemmas = None) -> Ragged:
     if unit == "word pairs":
         return pair_keys(_units(texts, "cleaned words", language, lemmas), _PAIR_WINDOW)
     if unit in ("words", "cleaned words"):
-        tokens = raw_words(texts, language) if unit == "words" else cleaned_words(texts, (), lemmas)
-        hashes = hash_strings(pc.utf8_lower(tokens.words))
-        return tokens.codes.with_values(np.take(hashes, tokens.codes.values))
+        hashes, codes = _words(texts, unit, language, lemmas)
+        return codes.with_values(hashes.take(codes.values))
     strings = pc.utf8_lower(texts.strings) if unit == "characters" else texts.strings
     if unit == "shapes":
         for pattern, mark in ((r"\p{Lu}+", "A"), (r"[\p{Ll}\p{Lo}\pM]+", "a"), (r"\pN+", "0")):

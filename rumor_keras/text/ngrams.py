@@ -82,6 +82,13 @@ class Counts:
             keys.append(encoded.dictionary.to_numpy())
         return cls(sparse.hstack(blocks, format="csr"), np.concatenate(keys))
 
+    @classmethod
+    def of_single(cls, distinct: np.ndarray, codes: Ragged) -> "Counts":
+        """The 1-grams of the units `distinct[codes]`, without making a key for each use of one."""
+        each = cls.of(Ragged(distinct, np.arange(len(distinct) + 1)), 1, 1)
+        columns = codes.with_values(each.matrix.indices[codes.values])
+        return cls(count_matrix(columns, len(each.keys)), each.keys)
+
     def pooled(self, documents: Ragged) -> "Counts":
         """Add up the rows that each of `documents` lists."""
         return Counts(count_matrix(documents, self.matrix.shape[0]) @ self.matrix, self.keys)
