@@ -39,5 +39,10 @@ class Vocabulary:
         return cls(tokens.words.take(pc.unique(codes)))
 
     def indices(self, words: Sequence[str] | pa.Array) -> np.ndarray:
-        places = pc.index_in(pa.array(words, pa.large_string()), value_set=self.words)
-        return places.fill_null(UNKNOWN - RESERVED).to_numpy() + RESERVED
+        # The dictionary is looked up in the words, as a table of it would be built at every call.
+        asked = pa.array(words, pa.large_string()).dictionary_encode()
+        places = pc.index_in(self.words, value_set=asked.dictionary).fill_null(-1).to_numpy()
+        known = np.flatnonzero(places >= 0)[::-1]  # so that a repeated word keeps its first index
+        indices = np.full(len(asked.dictionary), UNKNOWN, np.int32)
+        indices[places[known]] = known + RESERVED
+        return indices[asked.indices.to_numpy()]
