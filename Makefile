@@ -20,7 +20,7 @@ OPTIONS = $(strip $(call option,DATA,data) $(call option,PRESET,preset) $(call o
 .NOTPARALLEL:
 
 help:
-	@echo "make TARGET [DATA=ced] [PRESET=quick|full] [SEEDS=5] [OUT=results] [JOBS=2]"
+	@echo "make TARGET [DATA=ced] [PRESET=quick|reference|full] [SEEDS=5] [OUT=results] [JOBS=2]"
 	@echo
 	@echo "DRNN paper   $(DRNN)"
 	@echo "RDNN paper   $(RDNN)"
@@ -31,7 +31,7 @@ help:
 	@echo "report       results/report.html from the results so far"
 	@echo "setup        only set up the environment, .venv (PYTHON=python3.12 chooses its Python)"
 	@echo "test, lint   the tests; ruff and mypy"
-	@echo "bench        our speed against plain Keras and other tools (BENCH=all for everything)"
+	@echo "bench        our speed against plain Keras and other libraries (BENCH=all for everything)"
 	@echo "reference    the results under docs/results"
 
 setup:
@@ -49,11 +49,9 @@ report: setup
 
 # RDNN Tables 4 and 5 quote posts, so the committed ones are of the sample.
 reference: setup
+	$(REPRODUCE) $(filter-out rdnn-table4 rdnn-table5 ours generalization,$(TARGETS)) \
+		--preset reference --out docs/results
 	$(REPRODUCE) ours --seeds 5 --out docs/results
-	$(REPRODUCE) table4 table8 table9 encodings table7 table3 figure3 table5 ablation robustness \
-		--seeds 3 --out docs/results
-	$(REPRODUCE) figure4 figure6 figure7 figure8 table1 figure1 table2 figure2 rdnn-table2 \
-		rdnn-table3 table6 figure5 --out docs/results
 	$(REPRODUCE) generalization --out docs/results
 	$(REPRODUCE) rdnn-table4 rdnn-table5 --data sample --out docs/results
 	$(BIN)/rumor-keras report docs/results

@@ -158,7 +158,7 @@ class Corpus:
                 f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
             )
         order, in_order = np.arange(len(events)), keys["text"]
-        if not np.array_equal(events, order):  # lone posts need no sorting
+        if not np.array_equal(events, order):  # single posts need no sorting
             order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
             in_order = in_order.take(order)
         if isinstance(in_order, pa.ChunkedArray):
@@ -239,7 +239,7 @@ class Corpus:
         kept = mask | self.is_source
         columns = {name: getattr(self, name)[kept] for name in _POST_COLUMNS}
         fewer = replace(self, offsets=offsets_of(kept)[self.offsets], **columns)
-        # Work on lone posts covers all their texts, which must then not be millions of replies.
+        # Work on single posts covers all their texts, which must then not be millions of replies.
         return fewer.compact() if self.has_replies and not fewer.has_replies else fewer
 
     @property

@@ -38,7 +38,7 @@ _TABLE_OPTIONS = {
     "rumor_labels": _option(list[str] | None, "The labels that mean rumor, with commas."),
     "ignore_labels": _option(list[str] | None, "The labels to leave out; blank for no label."),
     "date_order": _option(str | None, "day-first or month-first, for dates such as 03/04/2020."),
-    "encoding": _option(str | None, "A text file's encoding, if it is told wrongly."),
+    "encoding": _option(str | None, "A text file's encoding, if the detected one is wrong."),
 }
 
 

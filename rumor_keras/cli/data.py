@@ -58,7 +58,7 @@ def show(data: Data, as_json: AsJson = False, *, table: TableOptions) -> None:
     if as_json:
         print_json(facts)
         return
-    del facts["reading"]  # the reader has just told it
+    del facts["reading"]  # the reader has just printed it
     for name, value in facts.items():
         if isinstance(value, dict):
             value = ", ".join(f"{key}: {count:,}" for key, count in value.items()) or "nothing"

@@ -25,9 +25,9 @@ class UnavailableError(InputError):
 
     def __init__(self, entry: Entry, cause: str) -> None:
         self.cause = cause
-        mend = "; ".join(f"{url} as {data_home() / file}" for file, url in entry.downloads.items())
-        mend = mend or f"the corpus from {entry.homepage} as {data_home() / entry.file}"
-        super().__init__(f"{entry.name} is not on this machine and {cause}. Save {mend}")
+        files = "; ".join(f"{url} as {data_home() / file}" for file, url in entry.downloads.items())
+        files = files or f"the corpus from {entry.homepage} as {data_home() / entry.file}"
+        super().__init__(f"{entry.name} is not on this machine and {cause}. Save {files}")
 
 
 def download(entry: Entry) -> Path:

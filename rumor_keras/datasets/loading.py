@@ -101,7 +101,7 @@ def load_threads(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
 
 
 def reading_report(corpus: Corpus) -> str:
-    """Expected, found and skipped, in a line."""
+    """One line with the numbers of events that were expected, found and skipped."""
     entry = CATALOG.get(corpus.name)
     expected = f"expected {entry.expected_events:,} events, " if entry else ""
     skipped = ", ".join(f"{reason}: {count:,}" for reason, count in corpus.skipped.items())
@@ -117,7 +117,7 @@ def reading_report(corpus: Corpus) -> str:
 
 
 def _recognise(path: Path) -> list[Entry]:
-    """The corpus in whose layout the path is, if any."""
+    """The public corpus whose file layout the path has, if any."""
     entries = CATALOG.values()
     found = ([e for e in entries if e.reader.LAYOUT.search(name)] for name in member_names(path))
     return next(filter(None, found), [])

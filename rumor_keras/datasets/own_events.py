@@ -55,8 +55,8 @@ class Rows:
             values = np.array(read(encoded.dictionary.to_pylist()), dtype)
         except CellError as error:
             where = self.where(self.texts(role) == error.value)
-            mend = f", or pass --{role.replace('_', '-')}-column none" * (role != "event_id")
-            raise InputError(f"{error.value[:40]!r} in {where} {error}{mend}") from None
+            advice = f", or pass --{role.replace('_', '-')}-column none" * (role != "event_id")
+            raise InputError(f"{error.value[:40]!r} in {where} {error}{advice}") from None
         return values[encoded.indices.to_numpy()]
 
     def where(self, mask: np.ndarray) -> str:

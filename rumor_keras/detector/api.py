@@ -55,7 +55,7 @@ class Detector:
     For a paper's network it is a preprocessor, a builder, `compile` and `fit`.
 
     Args:
-        model: A model name. `auto` takes `drnn-plus` for threads and `rdnn-plus` for lone posts,
+        model: A model name. `auto` takes `drnn-plus` for threads and `rdnn-plus` for single posts,
             or with `build`, `dlstm` and `rdnn`.
         build: Your own function from the adapted preprocessor to a `keras.Model`. It replaces the
             layers of `model`, which still decides the preprocessor and how training goes. If the
@@ -63,7 +63,7 @@ class Detector:
         seed: Decides the validation part, the first weights and the batches.
         epochs: Run exactly this many. By default, training stops on the validation loss.
         min_epochs: Do not stop before this many.
-        language: `zh` or `en`. By default it is told from the training posts.
+        language: `zh` or `en`. By default it is detected from the training posts.
         settings: Arguments of the model's builder and preprocessor, such as `widths=(2, 3)`, and
             of its training, such as `learning_rate=0.002`, `optimizer="adam"` or `fast=False`.
             For our own models, `encoder` is `auto`, `none`, a folder or a Hugging Face name.

@@ -30,7 +30,7 @@ class RumorClassifier(ClassifierMixin, BaseEstimator):
         settings: That model's settings. In a grid, `settings__NAME` names one of them.
         build: Your own function from the preprocessor to a network.
         epochs: Run exactly this many. By default, training stops on the validation loss.
-        language: `zh` or `en`. By default it is told from the training posts.
+        language: `zh` or `en`. By default it is detected from the training posts.
         random_state: The detector's seed.
 
     >>> posts = ["What a hoax!", "A hoax again", "Open today", "Open tomorrow"]

@@ -26,7 +26,7 @@ _HAN_RUN = regex.compile(r"\p{Han}{2}")
 
 
 class Effect(NamedTuple):
-    """The log-odds with `text` less those without it: above 0, it speaks for rumor."""
+    """The log-odds with `text` minus those without it. Above 0, it points to a rumor."""
 
     text: str
     effect: float
@@ -126,7 +126,7 @@ def explain(corpus: Corpus, log_odds: Scorer, reads_replies: bool) -> list[Expla
 
 
 def _telling_replies(threads: list[_Thread], log_odds: Scorer) -> list[list[str]]:
-    """Those that move the source post's score most on their own, times their number."""
+    """The replies that move the source post's score most on their own, times their number."""
     places = [{text: p for p, text in enumerate(t.texts) if p and text} for t in threads]
     pairs = (
         thread.only(posts)

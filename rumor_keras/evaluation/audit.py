@@ -14,7 +14,7 @@ from rumor_keras.text.rules import URL
 # Strict, because a corpus gets several tests and a shuffled one should pass them all.
 SIGNIFICANCE = 1e-4
 LEAST_BALANCED_ACCURACY = 0.55
-LEAST_GAP = 0.25  # in the share of rumors, for a mark that few events have
+LEAST_GAP = 0.25  # in the share of rumors, for a yes-or-no field that few events have
 _MAX_BINS = 30
 _EVENTS_A_BIN = 25
 _FOLDS = 5

@@ -1,4 +1,4 @@
-"""Finds the cut that gives a wanted precision or recall, from scores of events not trained on."""
+"""Finds the threshold that gives a wanted precision or recall, from held-out scores."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from rumor_keras.errors import InputError
 from rumor_keras.evaluation.metrics import as_labels_and_scores
 
-# The goal must hold with this confidence, so fewer scores make for a more careful cut.
+# The goal must hold with this confidence, so fewer scores give a wider safety margin.
 CONFIDENCE = 0.9
 _BELOW_ALL = 1e-9  # so that the loosest cut also flags a score of 0
 
@@ -15,7 +15,7 @@ _BELOW_ALL = 1e-9  # so that the loosest cut also flags a score of 0
 class Threshold(NamedTuple):
     """An event is a rumor if its probability is above `value`.
 
-    `precision` and `recall` are what that cut gave on the `events` that it was chosen on.
+    `precision` and `recall` are what that threshold gave on the `events` that it was chosen on.
     """
 
     value: float
@@ -27,7 +27,7 @@ class Threshold(NamedTuple):
 def find_threshold(
     labels: Any, scores: Any, *, precision: float | None = None, recall: float | None = None
 ) -> Threshold:
-    """The cut that reaches one goal with 90% confidence, and gives up the least of the other.
+    """The threshold that reaches one goal with 90% confidence, and loses least on the other.
 
     Args:
         labels: 1 for a rumor and 0 for any other event.

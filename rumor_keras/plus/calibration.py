@@ -1,10 +1,10 @@
-"""Platt scaling, held back by a prior because a validation part can be a handful of events."""
+"""Platt scaling. It has a prior, because a validation set may have only a few events."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-_WEIGHT_SPREAD = 0.5  # of a weight's logarithm
+_WEIGHT_SPREAD = 0.5  # the prior's standard deviation for a weight's logarithm
 _OFFSET_SPREAD = 0.15
 
 

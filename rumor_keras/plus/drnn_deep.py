@@ -32,7 +32,7 @@ def build_drnn_deep(source_size: int, reply_size: int, config: DRNNPlusConfig) -
     def embed(bags: dict[str, Tensor], size: int, name: str) -> Tensor:
         ids, weights, lengths = bags.values()
         weights = layers.Dropout(config.dropout, name=f"{name}_dropout")(weights)
-        # Frozen: trained embeddings learn a few thousand threads by heart within two epochs.
+        # Frozen: trainable embeddings overfit a few thousand threads within two epochs.
         bag = EmbeddingBag(size, config.embedding_dim, trainable=False, name=f"{name}_embedding")
         return bag(ids, weights, lengths)
 

@@ -9,7 +9,7 @@ from rumor_keras.pipeline.filters import first_replies
 from rumor_keras.plus.learner import PlusLearner
 from rumor_keras.plus.settings import DRNNPlusConfig
 
-# The weight of a source post on its own beside its whole thread. More costs accuracy on threads.
+# The sample weight of a source post without its replies. A larger one hurts on whole threads.
 _SOURCE_ALONE = 0.005
 
 
@@ -18,7 +18,7 @@ class DRNNPlus(PlusLearner[DRNNPlusConfig]):
     network_name = "drnn_plus"
 
     def channels(self) -> Mapping[Channel, float]:
-        # Chinese replies run to millions, and as they are, they share other models' tokens.
+        # There can be millions of Chinese replies. Unnormalized, they reuse the cached tokens.
         normalize = self.language != "zh"
         replies = Channel("replies", "words", min_documents=2, idf_power=0.5, normalize=normalize)
         return {**super().channels(), replies: 1.3}

@@ -20,7 +20,7 @@ from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.folders import cache_home
 from rumor_keras.utils.threads import thread_pool
 
-# Saved models rest on these: a change needs a new model format version.
+# Saved models depend on these: a change needs a new model format version.
 DEPTH = 6
 WINDOW = 128
 MAX_WINDOWS = 4
@@ -97,7 +97,7 @@ class Encoder:
     def encode(self, texts: Sequence[str], remember: bool = False) -> np.ndarray:
         """One row for each text. With `remember`, new encodings are added to the cache on disk."""
         vectors = np.zeros((len(texts), self.width), np.float32)
-        # Texts of like length share a chunk, so that their batches need little padding.
+        # Texts of similar length share a chunk, so that their batches need little padding.
         order = np.argsort([len(text) for text in texts], kind="stable")
         with progress("Encoding posts", sum(map(len, texts))) as advance:
             for start in range(0, len(texts), _TEXTS_A_CHUNK):
@@ -166,7 +166,7 @@ class Encoder:
 
     @cached_property
     def _tokenizer(self) -> tuple[Any, int, int]:
-        """With the ids that start and end a text."""
+        """The tokenizer, and the token ids that start and end a text."""
         from tokenizers import Tokenizer
 
         with self._reading(TOKENIZER):

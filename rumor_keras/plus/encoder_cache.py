@@ -12,7 +12,7 @@ _WAIT_SECONDS = 30
 
 
 class EncodingCache:
-    """Vectors by key. A file that is damaged or cannot be written only costs time."""
+    """Vectors by key. If the file is damaged or read-only, the vectors are computed again."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

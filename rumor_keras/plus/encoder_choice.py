@@ -1,4 +1,4 @@
-"""Which encoder a model gets, and that a saved model finds the same one again."""
+"""Chooses the encoder for a new model, and finds the same one again for a saved model."""
 
 import re
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ def default_encoder(corpus: Corpus) -> str:
 
 
 def no_default_can_be_had() -> bool:
-    """Known before any post is read. Says so, if it is so."""
+    """Whether no default encoder is available. If so, it also tells the user."""
     lacking = offline() and not any(map(is_cached, (ENGLISH, CHINESE, MULTILINGUAL)))
     if lacking:
         notice(

@@ -16,7 +16,7 @@ FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.saf
 ENGLISH = "intfloat/e5-small-v2"
 CHINESE = "google-bert/bert-base-chinese"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# Unless a name gives another, so that a change on the hub changes no result.
+# Fixed revisions, so that a change on the hub changes no result. `name@revision` overrides one.
 _REVISIONS = {
     ENGLISH: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     CHINESE: "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
@@ -45,7 +45,7 @@ class Checkpoint:
 
     @cached_property
     def checksum(self) -> str:
-        """Of the three files' contents."""
+        """A hash of the three files' contents."""
         sums = []
         for file in FILES:
             with (self.folder / file).open("rb") as content:

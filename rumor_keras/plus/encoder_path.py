@@ -1,7 +1,7 @@
 """The encoder path: class-balanced ridge regressions on a frozen encoder's vectors.
 
-The sharp head has a Gaussian kernel, on a fixed number of landmark posts (Nyström's method), so
-that its cost grows only with the number of posts. The cautious head is linear.
+The flexible head has a Gaussian kernel, on a fixed number of landmark posts (Nyström's method), so
+that its cost grows only with the number of posts. The regularized head is linear.
 """
 
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from scipy import linalg
 
 from rumor_keras.utils.packing import pack, unpack
 
-SHARPNESS = 2.0  # saved models rest on it
+KERNEL_GAMMA = 2.0  # saved models depend on it
 _LANDMARKS = 1500
 _KERNEL_PENALTY, _LINEAR_PENALTY = 0.5, 10.0
 _JITTER = 1e-3  # copies among the landmarks would make their kernel singular
@@ -34,7 +34,7 @@ class EncoderHead:
         return scaled / np.maximum(np.linalg.norm(scaled, axis=1, keepdims=True), 1e-6)
 
     def kernel(self, directions: np.ndarray) -> np.ndarray:
-        return np.exp(SHARPNESS * (directions @ self.landmarks.T - 1))
+        return np.exp(KERNEL_GAMMA * (directions @ self.landmarks.T - 1))
 
     def margins(self, vectors: np.ndarray) -> np.ndarray:
         """One column for each column of `weights`."""
@@ -58,7 +58,7 @@ class EncoderHead:
 
 
 class EncoderTrainer:
-    """Works out every event's features once, for all folds. They use no label."""
+    """Computes every event's features once, for all folds. The features use no label."""
 
     def __init__(self, vectors: np.ndarray, labels: np.ndarray, caution: bool, seed: int) -> None:
         self._labels = labels
@@ -82,7 +82,7 @@ class EncoderTrainer:
         return np.column_stack(margins)
 
     def finish(self, mix: np.ndarray) -> EncoderHead:
-        """Fit the heads to every event, and add them up by the `(heads, sides)` weights `mix`."""
+        """Fit the heads to every event, and add them up by the `(heads, sets)` weights `mix`."""
         events, count = np.arange(len(self._labels)), len(self._whitening)
         heads = np.zeros((count + len(self._head.mean) + 1, len(mix)))
         for number, (features, penalty) in enumerate(self._features):
@@ -97,7 +97,7 @@ class EncoderTrainer:
 def _ridge(
     features: np.ndarray, labels: np.ndarray, events: np.ndarray, penalty: float
 ) -> tuple[np.ndarray, float]:
-    """The weights and bias that bring the events near -1 and 1, each class counting alike."""
+    """The weights and bias that bring the events near -1 and 1, with equal class weights."""
     gram, means = penalty * np.eye(features.shape[1]), []
     for label in (0, 1):
         members = events[labels[events] == label]

@@ -41,7 +41,7 @@ def has_topics(corpus: Corpus) -> bool:
 def story_folds(
     corpus: Corpus, groups: np.ndarray, words: sparse.csr_array, seed: int
 ) -> list[InnerFold]:
-    """Hold out whole topics or, if the corpus names none, clusters of posts with like `words`."""
+    """Hold out whole topics or, if there are none, clusters of posts with similar `words`."""
     if len(corpus) < _LEAST_EVENTS:
         return []
     stories = corpus.topics if has_topics(corpus) else _clusters(words, seed)

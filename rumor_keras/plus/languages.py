@@ -1,4 +1,4 @@
-"""Tells posts in the training posts' languages from posts in another script or language.
+"""Detects posts whose script or language differs from that of the training posts.
 
 Within a script, a post is in a known language if the training words' letter n-grams predict its
 letters better than letter frequencies alone do. No list of languages is needed.
@@ -21,14 +21,14 @@ from rumor_keras.utils.ragged import Ragged
 
 _ORDER = 4
 _SMOOTHING = 10.0
-# Posts in the training language gain about 1 nat a letter, and those in another about 0. A post
+# Posts in the training language gain about 1 nat per letter, and those in another about 0. A post
 # needs this share of what nine in ten held-out posts gain, and never comes closer than the margin.
 _SHARE_OF_USUAL, _MARGIN = 0.4, 0.25
-# In nats a post, so that one odd name does not make a short post foreign.
+# In nats per post, so that one odd name does not make a short post foreign.
 _DOUBT = 3.0
 # A script is known if it is the main one of this many training posts, or of this share of them.
 _LEAST_POSTS, _LEAST_SHARE = 20, 0.1
-# How many letters a character counts for. Their spelling is not tested: they are no alphabets.
+# How many letters a character counts for. These are not alphabets, so spelling is not tested.
 # Kana counts most, as it is what tells Japanese from Chinese.
 _SYLLABIC = {"CJK": 3, "HANGUL": 3, "KANA": 6}
 _NO_LETTERS = "NONE"
@@ -79,7 +79,7 @@ class _Spelling:
     def fit(cls, posts: _Posts, rows: np.ndarray, script: str) -> Self:
         uses = posts.tokens.counts(rows) * (posts.word_scripts == script)
         used = np.flatnonzero(uses)
-        # The root keeps the words of one story from standing for the language.
+        # The root stops the frequent words of one story from dominating the model.
         words, weights = _spelled(posts.tokens.words.take(used)), np.sqrt(uses[used])
         grams = [ngram_keys(words, size) for size in range(1, _ORDER + 1)]
         each = [np.repeat(weights, gram.lengths) for gram in grams]
@@ -89,7 +89,7 @@ class _Spelling:
         return cls(keys, counts, float(each[0].sum()))
 
     def gains(self, posts: _Posts, script: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each post's log-likelihood less that under letter frequencies, and its letters."""
+        """Each post's log-likelihood minus that under letter frequencies, and its letters."""
         chosen = np.flatnonzero(posts.word_scripts == script)
         words = _spelled(posts.tokens.words.take(chosen))
         positions, known = words.positions(), pa.array(self.keys)

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.pipeline.channels import Channel
-from rumor_keras.plus.blend import shares
+from rumor_keras.plus.blend import mixing_weights
 from rumor_keras.plus.calibration import fit_calibration
 from rumor_keras.plus.encoder import Encoder, open_encoder
 from rumor_keras.plus.encoder_choice import NamedEncoder, choose_encoder
@@ -30,7 +30,7 @@ from rumor_keras.utils.threads import thread_pool
 if TYPE_CHECKING:
     from rumor_keras.plus.network import DeepPath
 
-# What a deep logit and the blend's log-odds are each worth, until validation says otherwise.
+# Prior weights for the deep path's logit and the blend's log-odds. Validation adjusts them.
 _DEEP_PRIORS = {"both": (0.1, 0.9), "deep": (1.0, 0.0)}
 Config = TypeVar("Config", bound=PlusConfig)
 
@@ -45,7 +45,7 @@ class PlusLearner(Learner[Config]):
 
     network_name: ClassVar[str]
     linear: LinearFeatures
-    linear_weights: np.ndarray  # (columns, sides); the last row holds the blend's offsets
+    linear_weights: np.ndarray  # (columns, sets); the last row holds the blend's offsets
 
     def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
         encoder = encoder_setting(options.get("encoder", LinearConfig.encoder))
@@ -66,7 +66,7 @@ class PlusLearner(Learner[Config]):
         channels = {
             Channel("source", "characters", 1, 2, idf_power=0.5) if chinese else letters: 1.0
         }
-        if self.config.word_pairs or self.config.caution:  # caution measures familiarity by them
+        if self.config.word_pairs or self.config.caution:  # they also measure familiarity
             pairs = Channel("source", "word pairs", min_documents=2, idf_power=0)
             channels[pairs] = 0.5 * self.config.word_pairs
         if self.config.shapes:
@@ -79,16 +79,16 @@ class PlusLearner(Learner[Config]):
 
     @abstractmethod
     def deep_class(self) -> Any:
-        """Imported only when it is asked for, as it brings TensorFlow."""
+        """Imported only when it is asked for, as it imports TensorFlow."""
 
     @property
     def encoder(self) -> NamedEncoder | None:
-        """The encoder, if it earned any weight."""
+        """The encoder, if the blend kept it."""
         return NamedEncoder(self.config.encoder, self.checksum) if self.head else None
 
     @property
     def paths(self) -> list[str]:
-        """Those that earned a weight."""
+        """The names of the paths that the blend kept."""
         kept = {NGRAMS: any(self.linear.channels.values()), ENCODER: self.head, "deep": self.deep}
         return [name for name, path in kept.items() if path]
 
@@ -177,12 +177,12 @@ class PlusLearner(Learner[Config]):
     def scores(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         """`log_odds` and `unlike`."""
         with thread_pool(1) as beside:
-            told = beside.submit(self.unlike, corpus)
+            checked = beside.submit(self.unlike, corpus)
             blocks = self.linear.blocks(corpus)
-            sides, unlike = blocks.times(self.linear_weights), told.result()
+            sets, unlike = blocks.times(self.linear_weights), checked.result()
         if self.head:
-            sides += self.head.margins(self._vectors(corpus, unlike))
-        scores = (sides * shares(blocks.familiarity, self.linear.familiar)).sum(axis=1)
+            sets += self.head.margins(self._vectors(corpus, unlike))
+        scores = (sets * mixing_weights(blocks.familiarity, self.linear.familiar)).sum(axis=1)
         if self.deep:
             paths = [self.deep.log_odds(corpus), scores, np.ones(len(corpus))]
             scores = np.column_stack(paths) @ self.calibration
@@ -225,11 +225,11 @@ class PlusLearner(Learner[Config]):
     def model_inputs(self, corpus: Corpus) -> dict[str, np.ndarray]:
         from rumor_keras.pipeline.batches import bag_inputs
 
-        unlike, (rows, say) = self.unlike(corpus), self.linear.transform(corpus)
+        unlike, (rows, mixture) = self.unlike(corpus), self.linear.transform(corpus)
         inputs = (self.deep.model_inputs(corpus) if self.deep else {}) | bag_inputs("linear", rows)
         if self.head:
             inputs["encoder_vector"] = self._vectors(corpus, unlike)
-            inputs["encoder_say"] = say.astype(np.float32)
+            inputs["encoder_say"] = mixture.astype(np.float32)
         return inputs | ({"unlike": unlike[:, None]} if self.languages else {})
 
     def state(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""The n-gram path: class-balanced linear SVMs on emphasised TF-IDF.
+"""The n-gram path: class-balanced linear SVMs on TF-IDF with naive Bayes weights.
 
-It also says how familiar a post is: the share of its word pairs that are known from training.
+It also measures how familiar a post is: the share of its word pairs that are known from training.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,13 +13,13 @@ from scipy import sparse
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.pipeline.channels import Channel, Known, is_large, normalized
-from rumor_keras.plus.blend import shares
+from rumor_keras.plus.blend import mixing_weights
 from rumor_keras.text.rules import Lemmas
 from rumor_keras.text.tfidf import Tfidf, frequencies_by_class
 from rumor_keras.text.tokenizers import lemmas_of
 from rumor_keras.utils.threads import thread_pool
 
-_SHARP_COST, _CAUTIOUS_COST = 1.0, 0.05
+_FLEXIBLE_COST, _REGULARIZED_COST = 1.0, 0.05
 _TOLERANCE = 0.05  # liblinear's; a closer fit takes longer and scores no better
 _THREADS = 3
 
@@ -86,10 +86,11 @@ class LinearFeatures:
         return matrix, known.counts.sum(axis=1) / np.maximum(known.totals, 1)
 
     def transform(self, corpus: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
-        """The rows once for each side, scaled by its share, and those shares."""
+        """The rows once for each set of weights, scaled by its mixing weight, and those weights."""
         blocks = self.blocks(corpus)
-        rows, sides = blocks.rows(), shares(blocks.familiarity, self.familiar)
-        return sparse.hstack([sparse.diags_array(s) @ rows for s in sides.T], format="csr"), sides
+        rows, mixture = blocks.rows(), mixing_weights(blocks.familiarity, self.familiar)
+        scaled = [sparse.diags_array(share) @ rows for share in mixture.T]
+        return sparse.hstack(scaled, format="csr"), mixture
 
     def to_json(self) -> dict[str, Any]:
         blocks = [
@@ -116,7 +117,8 @@ class Heads(NamedTuple):
 class LinearTrainer:
     """Counts the n-grams once. Each fold takes its vocabulary and weights from its own events.
 
-    `views` weighs differently cut forms of the same events. The first is the whole events.
+    `views` maps versions of the same events, with more or fewer replies, to their sample weights.
+    The first version has all the replies.
     Up to `threads` folds may be fitted at once.
     """
 
@@ -131,7 +133,7 @@ class LinearTrainer:
     ) -> None:
         self._channels, self._language = channels, language
         self._emphasis, self._seed = emphasis, seed
-        self._costs = [_SHARP_COST, _CAUTIOUS_COST][: 1 + caution]
+        self._costs = [_FLEXIBLE_COST, _REGULARIZED_COST][: 1 + caution]
         self._corpus, self._importance = next(iter(views)), list(views.values())
         self.threads = _threads(self._corpus)
 
@@ -177,7 +179,7 @@ class LinearTrainer:
     def finish(
         self, heads: Heads, mix: np.ndarray | None, familiar: float, lemmas: Lemmas
     ) -> tuple[LinearFeatures, np.ndarray]:
-        """Add up the SVMs of every event by the `(heads, sides)` weights `mix`.
+        """Add up the SVMs that were fitted to all events, with the `(heads, sets)` weights `mix`.
 
         With no `mix`, only what measures familiarity is kept.
         """

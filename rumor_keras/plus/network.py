@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rumor_keras.models.layers import EmbeddingBag, Tensor, bag_input
-from rumor_keras.plus.encoder_path import SHARPNESS, EncoderHead
+from rumor_keras.plus.encoder_path import KERNEL_GAMMA, EncoderHead
 from rumor_keras.plus.settings import PlusConfig
 from rumor_keras.training.network import NetworkLearner
 from rumor_keras.utils.backend import keras
@@ -54,8 +54,8 @@ def join_paths(
     if head:
         inputs["encoder_vector"] = keras.Input((len(head.mean),), name="encoder_vector")
         inputs["encoder_say"] = keras.Input((head.weights.shape[1],), name="encoder_say")
-        sides = _encoder_head(head, inputs["encoder_vector"])
-        logit = logit + layers.Dot(axes=1, name="encoder_margin")([sides, inputs["encoder_say"]])
+        sets = _encoder_head(head, inputs["encoder_vector"])
+        logit = logit + layers.Dot(axes=1, name="encoder_margin")([sets, inputs["encoder_say"]])
     if deep:
         inputs = deep.trained_part().input | inputs
         paths = layers.Concatenate(name="paths")([deep.model.get_layer("deep_logit").output, logit])
@@ -73,12 +73,12 @@ def _encoder_head(head: EncoderHead, vectors: Tensor) -> Tensor:
     count = len(head.landmarks)
     kernel = _fixed(
         layers.Dense(count, "exponential", name="kernel"),
-        [SHARPNESS * head.landmarks.T, np.full(count, -SHARPNESS)],
+        [KERNEL_GAMMA * head.landmarks.T, np.full(count, -KERNEL_GAMMA)],
         directions,
     )
     features = layers.Concatenate(name="encoder_features")([kernel, directions])
-    sides = layers.Dense(head.weights.shape[1], name="encoder_sides")
-    return _fixed(sides, [head.weights[:-1], head.weights[-1]], features)
+    sets = layers.Dense(head.weights.shape[1], name="encoder_sides")
+    return _fixed(sets, [head.weights[:-1], head.weights[-1]], features)
 
 
 def _fixed(layer: keras.layers.Layer, weights: list[np.ndarray], *inputs: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The deep path for lone posts: the RDNN's layers, on what the nine rules throw away.
+"""The deep path for single posts: the RDNN's layers, without the nine cleaning rules.
 
 Every token stays, with its case, and is embedded as the sum of its subwords.
 """

@@ -1,4 +1,4 @@
-"""Our model for lone posts."""
+"""Our model for single posts."""
 
 from typing import Any
 

@@ -9,7 +9,16 @@ from rumor_keras.utils.settings import Count, Fraction, Rate
 
 @dataclass(frozen=True)
 class LinearConfig:
-    """What counts without a deep path. `encoder` is `auto`, `none`, a folder or a hub name."""
+    """The settings of the n-gram and encoder paths.
+
+    Args:
+        paths: `linear` uses the n-grams and the encoder, `deep` a neural network, and `both` all.
+        encoder: `auto`, `none`, a folder or a Hugging Face name.
+        emphasis: Weight each n-gram by its naive Bayes log-count ratio.
+        word_pairs: Use pairs of nearby words as features.
+        shapes: Use patterns of capitals, letters, digits and punctuation as features.
+        caution: Add strongly regularized classifiers, and rely on them for unfamiliar posts.
+    """
 
     paths: Literal["linear", "deep", "both"] = "linear"
     encoder: str = "auto"

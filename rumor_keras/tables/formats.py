@@ -34,8 +34,8 @@ def named_errors(name: str) -> Iterator[None]:
     except InputError as error:
         raise type(error)(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
     except UnicodeError as error:
-        mend = "save it as UTF-8 or pass --encoding"
-        raise InputError(f"{name}: holds broken or mixed text ({error}); {mend}") from None
+        advice = "save it as UTF-8 or pass --encoding"
+        raise InputError(f"{name}: holds broken or mixed text ({error}); {advice}") from None
     except (CalamineError, pa.ArrowException, zipfile.BadZipFile, RecursionError) as error:
         raise InputError(f"{name}: cut off or damaged ({str(error)[:80]}); save it again") from None
 

@@ -93,10 +93,10 @@ def require_columns(
         asked, option = options.asked(role), f"--{role.replace('_', '-')}-column"
         if role not in places and (role in needed or asked not in ([], ["none"])):
             shown = ", ".join(repr(name[:30]) for name in header[:30])
-            mend = ", or, if that row is data, pass --no-header and number the columns from 1"
+            advice = ", or, if that row is data, pass --no-header and number the columns from 1"
             raise InputError(
                 f"no {' and '.join(map(repr, asked)) or role} column among {shown}; name it with "
-                f"{option}{mend * (HEADINGS.isdisjoint(names) and not options.no_header)}"
+                f"{option}{advice * (HEADINGS.isdisjoint(names) and not options.no_header)}"
             )
         if role in needed and header.count(header[places[role][0]]) > 1:
             raise InputError(f"two columns are named {header[places[role][0]]!r}; rename one")

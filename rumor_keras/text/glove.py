@@ -8,6 +8,7 @@ from rumor_keras.utils.ragged import Ragged
 
 _WINDOW = 10
 _FULL_WEIGHT_COUNT = 10  # the authors' 100 suits billions of words
+_WEIGHT_POWER = 0.75  # the authors' alpha
 _STEPS = 25
 _LEARNING_RATE = 0.05
 _ROWS_A_BLOCK = 512
@@ -30,7 +31,7 @@ def fit_glove(sentences: Ragged, size: int, dimensions: int, seed: int) -> np.nd
     counts = cooccurrences(sentences, size)
     pairs = Ragged(counts.indices, counts.indptr)
     rows, columns = pairs.rows(), pairs.values
-    importance = np.minimum(counts.data / _FULL_WEIGHT_COUNT, 1) ** 0.75
+    importance = np.minimum(counts.data / _FULL_WEIGHT_COUNT, 1) ** _WEIGHT_POWER
     targets = np.log(counts.data)
 
     # Two more columns hold the biases, each facing a constant 1 on the other side.

@@ -16,7 +16,7 @@ def text_library_versions() -> dict[str, str]:
 
 
 def check_text_libraries(stored: Mapping[str, str], source: object) -> None:
-    """Say so if a tokenizer has another minor version than when `source` was saved."""
+    """Warn if a tokenizer has another minor version than when `source` was saved."""
     for name, installed in library_versions(_TOKENIZERS).items():
         if name in stored and stored[name].split(".")[:2] != installed.split(".")[:2]:
             notice(

@@ -66,7 +66,7 @@ def pair_keys(units: Ragged, window: int) -> Ragged:
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """`matrix[row, column]` is how often the n-gram `keys[column]` stands in a document."""
+    """`matrix[row, column]` is how often the n-gram `keys[column]` occurs in a document."""
 
     matrix: sparse.csr_array
     keys: np.ndarray

@@ -25,7 +25,7 @@ class Tfidf:
     ) -> Self:
         frequencies = np.bincount(counts.matrix.indices, minlength=len(counts.keys))
         known = np.flatnonzero(frequencies >= min_documents)
-        # Ordered by what the fitted documents alone decide.
+        # Ties go by hash, so that the order depends only on the fitted documents.
         ranked = known[np.lexsort((counts.keys[known], -frequencies[known]))][:size]
         return cls.of(counts.keys[ranked], frequencies[ranked], counts.matrix.shape[0], idf_power)
 
@@ -69,7 +69,7 @@ class Tfidf:
         return self.weigh(self.counts(counts))
 
     def emphasising(self, by_class: np.ndarray) -> "Tfidf":
-        """Weigh up the n-grams that lean to one class, by the root of their naive Bayes ratio.
+        """Multiply each weight by the square root of its n-gram's naive Bayes log-count ratio.
 
         `by_class` is what `frequencies_by_class` gives for these n-grams.
         """

@@ -20,12 +20,15 @@ from rumor_keras.utils.storage import digest
 
 LANGUAGES = ("zh", "en")
 HAN = re.compile("[\u4e00-\u9fff]")
+_POSTS_TO_DETECT_LANGUAGE = 2000
+_LONGEST_TOKEN = 200
 _LATIN_WORD = re.compile("[a-zA-Z]+")
 
 
 def detect_language(corpus: Corpus) -> str:
     """`zh` if the source posts hold more Chinese characters than Latin words, else `en`."""
-    text = URL.sub("", " ".join(corpus.post_texts(corpus.source_posts[:: len(corpus) // 2000 + 1])))
+    posts = corpus.source_posts[:: len(corpus) // _POSTS_TO_DETECT_LANGUAGE + 1]
+    text = URL.sub("", " ".join(corpus.post_texts(posts)))
     return "zh" if len(HAN.findall(text)) > len(_LATIN_WORD.findall(text)) else "en"
 
 
@@ -64,9 +67,9 @@ def _tweet_tokens(strings: pa.Array) -> Tokens:
     def cut(run: str) -> list[str]:
         if run.isascii() and run.isalpha():
             return [run]
-        # No word is this long, and NLTK's patterns take quadratic time on one that is.
+        # NLTK's patterns take quadratic time on a long run of characters.
         text = decode(run)
-        pieces = [text[start : start + 200] for start in range(0, len(text), 200)]
+        pieces = [text[at : at + _LONGEST_TOKEN] for at in range(0, len(text), _LONGEST_TOKEN)]
         return [token for piece in pieces for token in tokenizer.tokenize(piece)]
 
     return Tokens.from_white_space(strings).rewrite(cut)

@@ -50,7 +50,7 @@ class Tokens:
         return [words[rows[row]].tolist() for row in range(len(rows))]
 
     def counts(self, text_ids: np.ndarray) -> np.ndarray:
-        """How often each word stands in these texts, repeats included."""
+        """How often each word occurs in these texts, repeats included."""
         uses = np.bincount(text_ids, minlength=len(self.codes)).astype(np.int32)
         counts = np.zeros(len(self.words), np.int32)
         np.add.at(counts, self.codes.values, np.repeat(uses, self.codes.lengths))

@@ -79,7 +79,7 @@ def read_vectors(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
             with _on_disk(file) as plain:
                 return _from_fasttext(plain, words)
         sizes, _, rows = start.partition(b"\n")
-        # Both kinds open with their sizes, but text goes on in digits.
+        # Both formats start with their sizes, but only the text format continues with digits.
         if re.fullmatch(rb"\d+ \d+\s*", sizes) and not _TEXT_ROW.match(rows):
             return _from_word2vec(file, words)
         return _from_text(file, words)
@@ -131,7 +131,7 @@ def _member(archive: zipfile.ZipFile, path: Path, asked: str) -> str:
 
 @contextlib.contextmanager
 def _on_disk(file: IO[bytes]) -> Iterator[IO[bytes]]:
-    """A word's subwords lie all over fastText's matrix, so a packed one is unpacked for a while."""
+    """fastText's matrix needs random access, so a compressed file is unpacked temporarily."""
     if isinstance(file, io.BufferedReader):
         yield file
         return

@@ -28,13 +28,13 @@ class Vocabulary:
         """Rank the words of these posts, commonest first. `size` counts the reserved indices."""
         counts = tokens.counts(text_ids)
         seen = pa.table({"count": counts, "word": tokens.words}).filter(counts > 0)
-        # Ties go by spelling: the order of `tokens.words` would tell of the other posts.
+        # Ties go by spelling: the order of `tokens.words` would leak the test posts.
         ranked = seen.sort_by([("count", "descending"), ("word", "ascending")])["word"]
         return cls(ranked.combine_chunks()[: None if size is None else size - RESERVED])
 
     @classmethod
     def by_first_appearance(cls, tokens: Tokens, text_ids: np.ndarray) -> Self:
-        """Number the words of these posts as they come."""
+        """Number the words of these posts in order of first appearance."""
         codes = tokens.codes.take(pc.unique(text_ids).to_numpy()).values
         return cls(tokens.words.take(pc.unique(codes)))
 
