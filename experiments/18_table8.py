@@ -62,7 +62,7 @@ def table8(lab: Lab) -> Output:
     rdnn = outcomes["rdnn", "fasttext"]
     rival = best([outcomes[model, "fasttext"] for model in TWEET_NETWORKS if model != "rdnn"])
     claims = {
-        "beats-networks": lab.close_gain(rdnn, rival),
+        "beats-networks": rdnn.minus(rival),
         "fasttext": lab.close_gain(rdnn, outcomes["rdnn", "glove"]),
     }
     return Output("Table 8. Accuracy of deep models", table, notes, claims=claims)

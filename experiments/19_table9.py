@@ -62,8 +62,8 @@ def table9(lab: Lab) -> Output:
     ]
     claims = {
         f"rdnn-{lab.need.stand_in}": rdnn.score(),
-        "beats-classical": lab.close_gain(rdnn, classical[winner]),
-        "beats-earlier": lab.close_gain(rdnn, best([outcomes[model] for model in EARLIER])),
+        "beats-classical": rdnn.minus(classical[winner]),
+        "beats-earlier": rdnn.minus(best([outcomes[model] for model in EARLIER])),
         "hpool": lab.close_gain(rdnn, outcomes["max pool alone"]),
     }
     heading, majority = "Table 9. The RDNN and earlier work", rdnn.majority.score().value

@@ -25,7 +25,7 @@ def figure6(lab: Lab) -> Output:
     output = sweep("Figure 6. Precision by batch size", outcomes, "Batch size", "precision")
     output.notes = [f"Vectors: {describe(vectors)}.", printed.NOT_AVAILABLE]
     smallest, largest = outcomes["rdnn", BATCH_SIZES[0]], outcomes["rdnn", BATCH_SIZES[-1]]
-    output.claims = {"batch-size": lab.close_gain(largest, smallest, "precision")}
+    output.claims = {"batch-size": largest.minus(smallest, "precision")}
     return output
 
 

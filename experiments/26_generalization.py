@@ -28,6 +28,7 @@ from rumor_keras.runs.run import Run
 from rumor_keras.utils.console import notice
 
 FEW = 200
+RAREST_CLASS = 0.05
 LONE = Run("rdnn-plus", test_share=0.3, sources_only=True)
 RUNS = {
     "random": LONE,
@@ -125,7 +126,7 @@ def skip(notes: list[str], reason: str) -> None:
 def is_possible(run: Run, corpus: Corpus) -> bool:
     if run.labelled:  # it needs a few of each class among the labels, and posts to test on
         rarer = min(corpus.labels.mean(), 1 - corpus.labels.mean())
-        return len(corpus) >= 2 * FEW and rarer >= 0.05
+        return len(corpus) >= 2 * FEW and rarer >= RAREST_CLASS
     return run.split in possible_splits(corpus) and (run.sources_only or corpus.has_replies)
 
 

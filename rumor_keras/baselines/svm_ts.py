@@ -39,6 +39,8 @@ _CUES = {
 
 # The matrix of all pairs of events then takes 290 MB.
 _MOST_EVENTS_FOR_KERNEL = 6000
+_HARD_MARGIN = 1e9  # a penalty so large that no event may lie inside the margin
+_SHORTEST_LIFETIME = 1e-9  # so that a lone post is not divided by zero
 
 
 class _LinearSVM(ClassifierMixin, BaseEstimator):
@@ -58,7 +60,7 @@ class _LinearSVM(ClassifierMixin, BaseEstimator):
         else:
             kernel = features @ features.T
             kernel[np.diag_indices_from(kernel)] += 1 / (2 * self.penalty)
-            svm = SVC(C=1e9, kernel="precomputed").fit(kernel, labels)
+            svm = SVC(C=_HARD_MARGIN, kernel="precomputed").fit(kernel, labels)
             self.weights_ = svm.dual_coef_[0] @ features[svm.support_]
         self.offset_ = svm.intercept_[0]
         return self
@@ -129,5 +131,5 @@ def _slice_of_posts(corpus: Corpus) -> np.ndarray:
     hours, events = corpus.hours, corpus.posts.rows()
     untimed = np.bincount(events, np.isnan(hours))[events] > 0
     ages = np.where(untimed, corpus.posts.positions(), np.maximum(hours, 0))
-    lifetimes = np.maximum(np.maximum.reduceat(ages, corpus.source_posts), 1e-9)
+    lifetimes = np.maximum(np.maximum.reduceat(ages, corpus.source_posts), _SHORTEST_LIFETIME)
     return np.minimum(ages / lifetimes[events] * SLICES, SLICES - 1).astype(np.int64)

@@ -4,6 +4,7 @@ from rumor_keras.models.layers import EmbeddingBag, bag_input
 from rumor_keras.utils.backend import keras
 
 layers = keras.layers
+CI_DROPOUT = 0.2
 
 
 def build_gru2(words: int, steps: int, units: int) -> keras.Model:
@@ -22,7 +23,7 @@ def build_ci(features: int, steps: int, units: int) -> keras.Model:
     vectors = keras.Input((steps, features), name="steps")
     keep = keras.Input((steps,), dtype="bool", name="keep")
     x = layers.Dense(units, activation="tanh", name="embedding")(vectors)
-    x = layers.LSTM(units // 2, name="lstm")(layers.Dropout(0.2)(x), mask=keep)
-    x = layers.Dense(units, activation="tanh", name="capture")(layers.Dropout(0.2)(x))
+    x = layers.LSTM(units // 2, name="lstm")(layers.Dropout(CI_DROPOUT)(x), mask=keep)
+    x = layers.Dense(units, activation="tanh", name="capture")(layers.Dropout(CI_DROPOUT)(x))
     probability = layers.Activation("sigmoid", name="probability")(layers.Dense(1)(x))
     return keras.Model({"steps": vectors, "keep": keep}, probability, name="ci")

@@ -229,7 +229,7 @@ class PlusLearner(Learner[Config]):
         inputs = (self.deep.model_inputs(corpus) if self.deep else {}) | bag_inputs("linear", rows)
         if self.head:
             inputs["encoder_vector"] = self._vectors(corpus, unlike)
-            inputs["encoder_say"] = mixture.astype(np.float32)
+            inputs["encoder_mixture"] = mixture.astype(np.float32)
         return inputs | ({"unlike": unlike[:, None]} if self.languages else {})
 
     def state(self) -> dict[str, Any]:

@@ -53,9 +53,9 @@ def join_paths(
     logit = _fixed(bag, [linear_weights[:, None]], *inputs.values())
     if head:
         inputs["encoder_vector"] = keras.Input((len(head.mean),), name="encoder_vector")
-        inputs["encoder_say"] = keras.Input((head.weights.shape[1],), name="encoder_say")
+        inputs["encoder_mixture"] = keras.Input((head.weights.shape[1],), name="encoder_say")
         sets = _encoder_head(head, inputs["encoder_vector"])
-        logit = logit + layers.Dot(axes=1, name="encoder_margin")([sets, inputs["encoder_say"]])
+        logit = logit + layers.Dot(axes=1, name="encoder_margin")([sets, inputs["encoder_mixture"]])
     if deep:
         inputs = deep.trained_part().input | inputs
         paths = layers.Concatenate(name="paths")([deep.model.get_layer("deep_logit").output, logit])
@@ -77,7 +77,7 @@ def _encoder_head(head: EncoderHead, vectors: Tensor) -> Tensor:
         directions,
     )
     features = layers.Concatenate(name="encoder_features")([kernel, directions])
-    sets = layers.Dense(head.weights.shape[1], name="encoder_sides")
+    sets = layers.Dense(head.weights.shape[1], name="encoder_margins")
     return _fixed(sets, [head.weights[:-1], head.weights[-1]], features)
 
 

@@ -1,4 +1,4 @@
-"""A table, and its forms: CSV, Markdown and the terminal. `latex.py` has the fourth."""
+"""A table, and its forms: CSV, Markdown and the terminal. LaTeX is in `latex.py`."""
 
 import re
 from collections import Counter

@@ -26,6 +26,7 @@ from rumor_keras.utils.settings import Count, call_with, settings_class, values_
 _WORDS = Channel("all", "words")
 _DOC2VEC_DIMENSIONS = 100
 _GRU2_WORDS = 5000
+_TIMING_SCALE = 4  # brings the logarithms of counts and hours to about 1
 # Their input is not word indices, so it cannot be embedded.
 _DRNN_SETTINGS = settings_class(
     build_drnn, base=DRNNTraining, without=("embedding", "vocabulary_size", "embedding_dim")
@@ -97,7 +98,7 @@ class CI(_OnDoc2vec[RivalConfig]):
         posts = steps.lengths.reshape(len(corpus), -1)
         ends = steps.values[steps.offsets[1:] - 1].reshape(posts.shape)
         durations = np.nan_to_num(np.diff(ends, axis=1, prepend=0)).clip(0)
-        timing = np.log1p(np.stack([posts, durations], axis=2)) / 4
+        timing = np.log1p(np.stack([posts, durations], axis=2)) / _TIMING_SCALE
         features = np.concatenate([self.step_vectors(corpus), timing], axis=2, dtype=np.float32)
         return Examples(len(corpus), lambda e: {"steps": features[e], "keep": posts[e] > 0})
 
