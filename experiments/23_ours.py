@@ -40,7 +40,7 @@ def ours(lab: Lab) -> Output:
         table.add(name, metric.replace("_f", "-F"), *scores, majority, own.calibration_error)
     note = (
         "The SVM is linear, on TF-IDF, and learns from the training and validation events; for "
-        "lone posts it is the better of one on raw n-grams and one after the nine rules. "
+        "single posts it is the better of one on raw n-grams and one after the nine rules. "
         "Calibration error is the mean gap between probability and share of rumors, over ten bins."
     )
     return Output("Ours. Against the strongest SVM", table, [note])

@@ -11,11 +11,12 @@ from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
 
+REGULARIZED = "regularized classifiers (caution)"
 PARTS: dict[str, dict[str, Any]] = {
-    "class emphasis": {"emphasis": False},
+    "naive Bayes weights (emphasis)": {"emphasis": False},
     "word pairs": {"word_pairs": False},
     "shapes": {"shapes": False},
-    "caution": {"caution": False},
+    REGULARIZED: {"caution": False},
 }
 DEEP: dict[str, dict[str, Any]] = {
     "the n-grams, with the deep path in their place": {"paths": "deep"},
@@ -34,11 +35,12 @@ def ablation(lab: Lab) -> Output:
     if lab.threads:
         early = "Trained on whole threads, tested on the source post alone"
         grid[early, WHOLE] = replace(grid["", WHOLE], test_hours=0)
-        grid[early, "early cuts"] = replace(grid[early, WHOLE], settings={"early_cuts": False})
+        uncut = replace(grid[early, WHOLE], settings={"early_cuts": False})
+        grid[early, "training on cut threads (early_cuts)"] = uncut
     if not lab.threads and "topic" in possible_splits(lab.corpus):
         unseen = "Each topic left out in turn"
         grid |= {
-            (unseen, part): replace(grid["", part], split="topic") for part in (WHOLE, "caution")
+            (unseen, part): replace(grid["", part], split="topic") for part in (WHOLE, REGULARIZED)
         }
     outcomes = lab.run(grid)
 
@@ -52,7 +54,10 @@ def ablation(lab: Lab) -> Output:
     for section in table.sections:
         majority = outcomes[section, WHOLE].majority.score().value
         table.add(f"all parts: the {MAJORITY.lower()}", majority, None, None, None, section=section)
-    note = "The parts were chosen within a training part; this table scores them on the test part."
+    note = (
+        "The parts were chosen within a training part; this table scores them on the test part. "
+        "A word in brackets is the setting that switches the part off."
+    )
     return Output(f"Ablation. {title(model)} without each part", table, [note])
 
 

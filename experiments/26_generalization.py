@@ -29,13 +29,13 @@ from rumor_keras.utils.console import notice
 
 FEW = 200
 RAREST_CLASS = 0.05
-LONE = Run("rdnn-plus", test_share=0.3, sources_only=True)
+SINGLE = Run("rdnn-plus", test_share=0.3, sources_only=True)
 RUNS = {
-    "random": LONE,
-    "by time": replace(LONE, split="time"),
-    "unseen topic": replace(LONE, split="topic"),
-    "published split": replace(LONE, split="published"),
-    f"{FEW} labels": replace(LONE, labelled=FEW),
+    "random": SINGLE,
+    "by time": replace(SINGLE, split="time"),
+    "unseen topic": replace(SINGLE, split="topic"),
+    "published split": replace(SINGLE, split="published"),
+    f"{FEW} labels": replace(SINGLE, labelled=FEW),
     "threads, random": Run("drnn-plus"),
     "threads, by time": Run("drnn-plus", split="time"),
 }
@@ -64,8 +64,8 @@ NOTE = (
     "Macro-F1 at a probability of 0.5. Ours is the default model, with one set of defaults for "
     "every row. The SVM is linear, on TF-IDF, with or without class balance, whichever does better "
     "on the row's test events. Gain is ours less the SVM's. Random and time splits test 30% of "
-    f"lone posts and 20% of threads. {FEW} labels are a random draw, tested on up to 2,000 other "
-    "posts. Rows whose seed draws the test events have at least three seeds."
+    f"single posts and 20% of threads. {FEW} labels are a random draw, tested on up to 2,000 "
+    "other posts. Rows whose seed draws the test events have at least three seeds."
 )
 
 

@@ -40,7 +40,7 @@ _CUES = {
 # The matrix of all pairs of events then takes 290 MB.
 _MOST_EVENTS_FOR_KERNEL = 6000
 _HARD_MARGIN = 1e9  # a penalty so large that no event may lie inside the margin
-_SHORTEST_LIFETIME = 1e-9  # so that a lone post is not divided by zero
+_SHORTEST_LIFETIME = 1e-9  # avoids a division by zero for an event with one post
 
 
 class _LinearSVM(ClassifierMixin, BaseEstimator):

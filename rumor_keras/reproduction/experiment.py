@@ -84,7 +84,7 @@ class Lab:
 
     @property
     def threads(self) -> bool:
-        """Whether to treat the corpus as threads rather than as lone posts."""
+        """Whether to treat the corpus as threads rather than as single posts."""
         return self.need.threads and self.corpus.has_replies
 
     def vectors(self, kind: str) -> str:

@@ -51,7 +51,7 @@ def tweet_run(corpus: Corpus, model: str, **settings: Any) -> Run:
 
 
 def paper_run(corpus: Corpus, threads: bool, model: str, **settings: Any) -> Run:
-    """On the split of the DRNN paper for threads, and of the RDNN paper for lone posts."""
+    """On the split of the DRNN paper for threads, and of the RDNN paper for single posts."""
     return Run(model, settings) if threads else tweet_run(corpus, model, **settings)
 
 
