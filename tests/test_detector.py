@@ -138,7 +138,8 @@ def test_rare_rumors_are_found_and_the_probabilities_stay_honest():
 def test_unfamiliar_posts_get_the_other_weights(trained, english):
     linear = trained("rdnn-plus").fitted.learner.linear
     posts = Corpus.from_texts([english.post_texts()[0], "Volcano ash grounds every plane"])
-    assert linear.rows(posts)[1][0] > 0.5 and linear.rows(posts)[1][1] == 0
+    seen, new = linear.blocks(posts).familiarity
+    assert seen > 0.5 and new == 0
     familiar, other = np.split(np.abs(linear.transform(posts)[0].toarray()), 2, axis=1)
     assert familiar[0].sum() > other[0].sum() and familiar[1].sum() == 0 < other[1].sum()
 

@@ -125,7 +125,7 @@ def test_generalization_runs_what_is_there_and_names_what_is_not(english, tmp_pa
 def test_the_readme_quotes_the_generalization_results():
     rows = read_csv(ROOT / "docs/results/several/generalization.csv")
     (mean,) = (row for row in rows if row["setting"] == "Mean of 14 settings")
-    quoted = re.search(r"of (\S+), or (\S+) without the encoder, against (\S+) ", README)
+    quoted = re.search(r"of (\S+), or (\S+) without the encoder. A TF-IDF SVM has (\S+)\.", README)
     for figure, column in zip(quoted.groups(), ("ours", "n_grams_alone", "svm"), strict=True):
         assert float(figure) == pytest.approx(float(mean[column]), abs=6e-4)
 

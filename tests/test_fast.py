@@ -178,9 +178,10 @@ def test_the_fast_gru_and_simple_rnn_equal_the_stock_layers_under_any_mask(kind,
     rng = np.random.default_rng(0)
     # The dense layer is there for the gradient of the recurrent layer's input.
     layer, values = kind(4, return_sequences=sequences), rng.normal(size=(5, 6, 7))
-    stock = keras.Model([x, mask], layer(layers.Dense(3)(x), mask=mask if masked else None))
+    outputs = layer(layers.Dense(3)(x), mask=mask if masked else None)
+    stock = keras.Model([x, mask][: 1 + masked], outputs)
     stock.set_weights([rng.normal(size=weights.shape) / 2 for weights in stock.weights])
-    assert_swapped_and_equal(stock, [values.astype("float32"), MASKS > 0])
+    assert_swapped_and_equal(stock, [values.astype("float32"), MASKS > 0][: 1 + masked])
 
 
 @pytest.mark.parametrize(

@@ -334,7 +334,9 @@ def test_a_builder_that_cannot_work_is_named(name, build, message, events):
 
 
 def test_an_edited_default_of_a_builder_is_trained(monkeypatch, events):
-    monkeypatch.setattr(build_drnn, "__defaults__", ("lstm", 2, 30, (5, 3), 7))
+    monkeypatch.setattr(
+        build_drnn, "__defaults__", ("lstm", 2, 30, (5, 3), 7, *build_drnn.__defaults__[5:])
+    )
     network = Detector("dgru", epochs=1).fit(events).network
     assert network.input_shape == (None, 3, 30) and network.get_layer("RNN2").units == 7
     defaults = [(6, 2) if value == (3, 4, 5) else value for value in build_rdnn.__defaults__]

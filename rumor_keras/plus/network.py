@@ -53,7 +53,7 @@ def join_paths(
     logit = _fixed(bag, [linear_weights[:, None]], *inputs.values())
     if head:
         inputs["encoder_vector"] = keras.Input((len(head.mean),), name="encoder_vector")
-        inputs["encoder_mixture"] = keras.Input((head.weights.shape[1],), name="encoder_say")
+        inputs["encoder_mixture"] = keras.Input((head.weights.shape[1],), name="encoder_mixture")
         sets = _encoder_head(head, inputs["encoder_vector"])
         logit = logit + layers.Dot(axes=1, name="encoder_margin")([sets, inputs["encoder_mixture"]])
     if deep:

@@ -21,15 +21,14 @@ def segment(texts: pa.Array) -> Tokens:
     """Cut each text as `jieba.lcut` does. A NUL character counts as a space."""
     import rjieba
 
-    chunks = []
+    chunks = [pa.array([], pa.large_string()).dictionary_encode()]  # so that no texts have a type
     with progress("Segmenting", len(texts)) as advance:
         for start in range(0, len(texts), _TEXTS_A_CALL):
             batch = pc.replace_substring(texts[start : start + _TEXTS_A_CALL], _SEPARATOR, " ")
             words = rjieba.cut(_SEPARATOR.join(batch.to_pylist()) + _SEPARATOR)
             chunks.append(pa.array(words, pa.large_string()).dictionary_encode())
             advance(len(batch))
-    word_type = pa.dictionary(pa.int32(), pa.large_string())
-    encoded = pa.chunked_array(chunks, word_type).combine_chunks()
+    encoded = pa.chunked_array(chunks).combine_chunks()
     codes = encoded.indices.to_numpy()
     ends = np.flatnonzero(codes == encoded.dictionary.index(_SEPARATOR).as_py()) + 1
     return Tokens(encoded.dictionary, Ragged(codes, np.append(0, ends))).rewrite(_as_jieba)

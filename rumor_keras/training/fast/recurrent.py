@@ -6,6 +6,7 @@ the input of every step, and NumPy steps through what is left, forward and backw
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,7 @@ class FastRecurrent(keras.layers.Layer):
         rows = tf.reshape(sequence, [-1, cell.kernel.shape[0]]) @ cell.kernel.value
         steps = tf.reshape(tf.nn.bias_add(rows, input_bias), [batch, time, cell.kernel.shape[1]])
         present = tf.ones([batch, time]) if mask is None else tf.cast(mask, tf.float32)
-        states = _states(
-            *loops,
+        states = _states_function(*loops, *cell.recurrent_kernel.shape)(
             tf.transpose(steps, (1, 0, 2)),
             tf.convert_to_tensor(cell.recurrent_kernel.value),
             state_bias,
@@ -60,36 +60,35 @@ class FastRecurrent(keras.layers.Layer):
         return tf.transpose(states, (1, 0, 2)) if self.layer.return_sequences else states[-1]
 
 
-def _states(
-    forward: Callable[..., Arrays],
-    backward: Callable[..., Arrays],
-    steps: tf.Tensor,
-    kernel: tf.Tensor,
-    bias: tf.Tensor,
-    present: tf.Tensor,
-) -> tf.Tensor:
-    """The state after each step, with its gradient.
+@cache
+def _states_function(
+    forward: Callable[..., Arrays], backward: Callable[..., Arrays], units: int, width: int
+) -> Callable[..., tf.Tensor]:
+    """A function that gives the state after each step, with its gradient.
 
     `forward` gives the states, with the zero state first, and what else `backward` needs.
     `backward` gives the gradients of `steps` and of each `state @ kernel + bias`.
+    TensorFlow never frees a graph that has a custom gradient, so all layers share this small one.
     """
-    units, width = kernel.shape
+    shapes = (None, None, width), (units, width), (width,), (None, None, 1)
 
+    @tf.function(input_signature=list(map(tf.TensorSpec, shapes)), autograph=False)
     @tf.custom_gradient
-    def run(steps: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> Any:
+    def run(steps: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, present: tf.Tensor) -> Any:
         states, kept = _in_numpy(forward, steps, kernel, bias, present)
         states = tf.ensure_shape(states, [None, None, units])
 
-        def gradients(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        def gradients(upstream: tf.Tensor) -> tuple[tf.Tensor | None, ...]:
             of_steps, of_products = _in_numpy(backward, upstream, kernel, present, states, kept)
             of_products = tf.reshape(of_products, [-1, width])
             before = tf.reshape(states[:-1], [-1, units])
             of_kernel = tf.matmul(before, of_products, transpose_a=True)
-            return tf.ensure_shape(of_steps, steps.shape), of_kernel, tf.reduce_sum(of_products, 0)
+            of_bias = tf.reduce_sum(of_products, 0)
+            return tf.ensure_shape(of_steps, steps.shape), of_kernel, of_bias, None
 
         return states[1:], gradients
 
-    return run(steps, kernel, bias)
+    return run
 
 
 def _in_numpy(function: Callable[..., Arrays], *tensors: tf.Tensor) -> list[tf.Tensor]:
