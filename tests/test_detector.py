@@ -54,7 +54,10 @@ def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, paths, 
     assert len(detector.history["loss"]) == (0 if paths == "linear" else 2)
 
 
-@pytest.mark.parametrize("name", ["dlstm", "dgru", "rdnn", "drnn-plus", "rdnn-plus"])
+@pytest.mark.skipif(tf.__version__ < "2.22", reason="its optimizers keep a graph for any model")
+@pytest.mark.parametrize(
+    "name", ["dlstm", "dgru", "dsrnn-embedding", "rdnn", "drnn-plus", "rdnn-plus"]
+)
 def test_tensorflow_keeps_nothing_of_a_detector_that_was_dropped(name, english):
     def graphs_and_examples():
         gc.collect()

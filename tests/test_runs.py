@@ -374,7 +374,8 @@ def test_a_workers_error_reaches_the_user(chinese):
 
 
 def test_a_long_run_scores_its_best_epoch_and_its_last(chinese):
-    """At this learning rate the network overfits, so that its last epoch is not its best."""
+    """On random labels the network overfits, so that its last epoch is not its best."""
+    chinese = replace(chinese, labels=np.random.default_rng(0).permutation(chinese.labels))
     settings = TINY_DRNN | {"learning_rate": 0.1, "max_epochs": 1}
     result = compute(chinese, Run("dlstm-embedding", settings, min_epochs=8))
     (fold,), losses = make_folds(chinese, "random"), result.histories[0]["val_loss"]

@@ -4,6 +4,8 @@ A group's average embedding is one sparse product: each distinct word's share of
 that word's vector. The empty groups all give the same row, which is computed once.
 """
 
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -86,27 +88,37 @@ class EmbeddedProjection(keras.layers.Layer):
     def call(self, inputs: dict[str, tf.Tensor], training: bool | None = None) -> tf.Tensor:
         vectors, uses = self.embedding.look_up(inputs["words"])
         matrix = inputs["shares"], inputs["columns"], inputs["offsets"]
-        means = _sparse_product(matrix, uses, vectors)
+        means = _sparse_product(self.embedding.output_dim)(vectors, uses, *matrix)
         return project(self.norm, self.dense, [means], tf.size(inputs["places"]), training)
 
 
-def _sparse_product(
-    matrix: tuple[tf.Tensor, ...], uses: tf.Tensor, vectors: tf.Tensor
-) -> tf.Tensor:
-    """`matrix @ vectors[uses]`, through SciPy, which is three times quicker than TensorFlow."""
+@cache
+def _sparse_product(width: int) -> Callable[..., tf.Tensor]:
+    """A function for `matrix @ vectors[uses]`, in SciPy, which is three times quicker at it.
 
-    def multiply(dense: tf.Tensor, transposed: bool) -> tf.Tensor:
+    All models of this width share it, as TensorFlow never frees a graph's custom gradient.
+    """
+
+    def multiply(dense: tf.Tensor, others: Sequence[tf.Tensor], transposed: bool) -> tf.Tensor:
         def in_scipy(dense: np.ndarray, uses: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
             shares, columns, offsets = arrays
             shape = len(offsets) - 1, uses.max(initial=-1) + 1
             rows = sparse.csr_array((shares, uses.take(columns), offsets), shape=shape)
             return (rows.T if transposed else rows) @ dense
 
-        product = tf.numpy_function(in_scipy, [dense, uses, *matrix], tf.float32, stateful=False)
-        return tf.ensure_shape(product, [None, vectors.shape[1]])
+        product = tf.numpy_function(in_scipy, [dense, *others], tf.float32, stateful=False)
+        return tf.ensure_shape(product, [None, width])
 
+    whole, real = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None])
+
+    @tf.function(
+        input_signature=[tf.TensorSpec([None, width]), whole, real, whole, whole], autograph=False
+    )
     @tf.custom_gradient
-    def product(vectors: tf.Tensor) -> Any:
-        return multiply(vectors, False), lambda upstream: multiply(upstream, True)
+    def product(vectors: tf.Tensor, *others: tf.Tensor) -> Any:
+        def gradients(upstream: tf.Tensor) -> list[tf.Tensor | None]:
+            return [multiply(upstream, others, True), *[None] * len(others)]
 
-    return product(vectors)
+        return multiply(vectors, others, False), gradients
+
+    return product
