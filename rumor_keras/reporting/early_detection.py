@@ -11,6 +11,7 @@ from rumor_keras.runs.outcome import Outcome
 
 _SIZE = (12.0, 8.0)
 _MARKERS_A_CURVE = 8
+_PRINTED_MARKERS = ("kD", "ks")
 
 
 def draw_early_detection(
@@ -34,21 +35,14 @@ def draw_early_detection(
             epochs = range(1, len(losses) + 1)
             axes.plot(epochs, losses, markevery=every, markersize=5, **figures.style(model))
     for axes, part in ((training, "Training"), (validation, "Validation")):
-        for (models, epoch), loss in printed.FIGURE4_LOSSES.items():
-            axes.plot(epoch, loss, "k*", markersize=11, zorder=5)
-            names = " and ".join(map(title, models))
-            axes.annotate(
-                f"{names}\nprinted {loss}",
-                (epoch, loss),
-                (4, 8),
-                textcoords="offset points",
-                ha="right",
-                fontsize=8,
-                bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1},
-            )
+        losses_printed = zip(printed.FIGURE4_LOSSES.items(), _PRINTED_MARKERS, strict=True)
+        marks = []
+        for ((models, epoch), loss), marker in losses_printed:
+            label = f"{' and '.join(map(title, models))},\nprinted loss {loss}"
+            marks += axes.plot(epoch, loss, marker, markersize=8, zorder=5, label=label)
         axes.set_title(f"(b) {part} loss at {printed.FIGURE4_LOSS_HOURS} hours")
         axes.set(xlabel="Epoch", ylabel=f"{part} loss, first seed", ylim=(0, None))
 
     handles = [h for axes in (as_printed, others) for h in axes.get_legend_handles_labels()[0]]
-    training.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1))
+    training.legend(handles=handles + marks, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
