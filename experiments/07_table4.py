@@ -80,7 +80,7 @@ def table4(lab: Lab) -> Output:
         LEAKING: outcomes[LEAKING_DLSTM].score(),
         **{f"beats-{model}": dlstm.minus(outcomes[model]) for model in RIVALS},
         "beats-dsrnn": lab.close_gain(dlstm, outcomes["dsrnn"]),
-        "embedding-beats-gru-2": embedding.minus(outcomes["gru-2"]),
+        "embedding-beats-gru-2": lab.close_gain(embedding, outcomes["gru-2"]),
     }
     heading, majority = "Table 4. Performance of different models", outcomes["majority"].score()
     return Output(heading, table, notes, claims=claims, majority=majority.value)

@@ -26,6 +26,6 @@ class Preset(NamedTuple):
 # From the least work to the most.
 PRESETS = {
     "quick": Preset(seeds=1, claim_seeds=1, side_seeds=1),
-    "reference": Preset(seeds=3, claim_seeds=8, side_seeds=1, long_runs=True),
+    "reference": Preset(seeds=3, claim_seeds=5, side_seeds=1, long_runs=True),
     "full": Preset(seeds=5, claim_seeds=8, side_seeds=5, long_runs=True, min_epochs=PAPER_EPOCHS),
 }
