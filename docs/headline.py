@@ -1,4 +1,4 @@
-"""Rewrites the README's table from docs/results. With --print, only shows it."""
+"""Rewrites both READMEs' table from docs/results. With --print, only shows its rows."""
 
 import csv
 import re
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 RESULTS = Path(__file__).parent / "results"
-README = RESULTS.parent.parent / "README.md"
+READMES = sorted(RESULTS.parent.parent.glob("README*.md"))
 # The paper's model, the result that has it, our model, and a name for the row.
 ROWS = (
     ("DLSTM", "ced/table4", "drnn-plus", "DRNN (DLSTM) on CED"),
@@ -16,16 +16,15 @@ ROWS = (
 
 
 def headline() -> str:
-    lines = [
-        "| Accuracy | Printed | As described | With the leak | Ours |",
-        "|---|---|---|---|---|",
-    ]
+    """The table without its heading, which each README has in its own language."""
+    lines = ["|---|---|---|---|---|---|"]
     for model, result, ours, name in ROWS:
         with (RESULTS / f"{result}.csv").open(encoding="utf-8") as file:
             rows = {row["model"]: row for row in csv.DictReader(file)}
         values = (
             rows[model]["accuracy_printed"],
             rows[model]["accuracy"],
+            rows.get(f"{model} with embedding", {}).get("accuracy"),
             rows.get(f"{model}, leaking", {}).get("accuracy"),
             rows[f"{ours} (ours)"]["accuracy"],
         )
@@ -38,7 +37,6 @@ if __name__ == "__main__":
     if "--print" in sys.argv:
         print(headline())
     else:
-        page = README.read_text("utf-8")
-        README.write_text(
-            re.sub(r"\| Accuracy \|.*\n(\|.*\n)+", headline(), page, count=1), "utf-8"
-        )
+        for readme in READMES:
+            page = re.sub(r"\|---.*\n(\|.*\n)+", headline(), readme.read_text("utf-8"), count=1)
+            readme.write_text(page, "utf-8")
