@@ -21,7 +21,8 @@ def segment(texts: pa.Array) -> Tokens:
     """Cut each text as `jieba.lcut` does. A NUL character counts as a space."""
     import rjieba
 
-    chunks = [pa.array([], pa.large_string()).dictionary_encode()]  # so that no texts have a type
+    # An empty first chunk gives the result its type, even if there are no texts.
+    chunks = [pa.array([], pa.large_string()).dictionary_encode()]
     with progress("Segmenting", len(texts)) as advance:
         for start in range(0, len(texts), _TEXTS_A_CALL):
             batch = pc.replace_substring(texts[start : start + _TEXTS_A_CALL], _SEPARATOR, " ")
