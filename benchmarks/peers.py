@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.measure import Finished, Line, command, empty_cache, program
 from rumor_keras import InputError, load_corpus
-from rumor_keras.plus.encoder_files import ENGLISH, EncoderUnavailableError, find_checkpoint
+from rumor_keras.encoder.files import ENGLISH, EncoderUnavailableError, find_checkpoint
 from rumor_keras.utils.folders import offline
 
 HERE = Path(__file__).parent

@@ -8,7 +8,7 @@ from rumor_keras.reporting.output import Output
 
 @experiment(WEIBO)
 def table2(lab: Lab) -> Output:
-    from rumor_keras.models.drnn import build_drnn
+    from rumor_keras.networks.drnn.builder import build_drnn
 
     note = "Shown with LSTM cells. The layers are the same for every corpus."
     return Output(

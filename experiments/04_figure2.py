@@ -8,7 +8,7 @@ from rumor_keras.reporting.output import Output
 
 @experiment(WEIBO)
 def figure2(lab: Lab) -> Output:
-    from rumor_keras.models.drnn import build_drnn
+    from rumor_keras.networks.drnn.builder import build_drnn
 
     layers = build_drnn("lstm").layers
     return Output(

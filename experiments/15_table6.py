@@ -12,7 +12,7 @@ SENTENCE = "Schools and colleges in Tamil Nadu remained shut today"  # the paper
 
 @experiment(GAJA, KAGGLE)
 def table6(lab: Lab) -> Output:
-    from rumor_keras.pipeline.tweets import RDNNPreprocessor
+    from rumor_keras.networks.rdnn.preprocessor import RDNNPreprocessor
 
     run = tweet_run(lab.corpus, "rdnn")
     train, _, _ = split(lab.corpus.sources, run.split, seed=run.seed, test_share=run.test_share)

@@ -8,7 +8,7 @@ from rumor_keras.reporting.output import Output
 
 @experiment(GAJA, KAGGLE)
 def figure5(lab: Lab) -> Output:
-    from rumor_keras.models.rdnn import build_rdnn
+    from rumor_keras.networks.rdnn.builder import build_rdnn
 
     layers = build_rdnn().layers[1:]  # the paper does not count the input
     note = (

@@ -9,11 +9,11 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.sample import is_sample
+from rumor_keras.encoder.choice import default_encoder
+from rumor_keras.encoder.encoding import open_encoder
+from rumor_keras.encoder.files import EncoderUnavailableError, find_checkpoint, short_name
 from rumor_keras.evaluation.splits import possible_splits
 from rumor_keras.lab import Lab, experiment
-from rumor_keras.plus.encoder import open_encoder
-from rumor_keras.plus.encoder_choice import default_encoder
-from rumor_keras.plus.encoder_files import EncoderUnavailableError, find_checkpoint, short_name
 from rumor_keras.reporting.comparisons import MAJORITY
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Cell, Table

@@ -11,19 +11,19 @@ if TYPE_CHECKING:
     from rumor_keras.corpus import Corpus as Corpus
     from rumor_keras.datasets.loading import load_corpus as load_corpus
     from rumor_keras.detector.api import Detector as Detector
-    from rumor_keras.detector.attention import attention_weights as attention_weights
     from rumor_keras.detector.classifier import RumorClassifier as RumorClassifier
     from rumor_keras.errors import InputError as InputError
     from rumor_keras.evaluation.splits import split as split
     from rumor_keras.evaluation.thresholds import find_threshold as find_threshold
-    from rumor_keras.models.drnn import build_drnn as build_drnn
-    from rumor_keras.models.layers import HybridPooling as HybridPooling
-    from rumor_keras.models.layers import MeanEmbedding as MeanEmbedding
-    from rumor_keras.models.layers import MultiConv1D as MultiConv1D
-    from rumor_keras.models.layers import SequenceAttention as SequenceAttention
-    from rumor_keras.models.rdnn import build_rdnn as build_rdnn
-    from rumor_keras.pipeline.threads import DRNNPreprocessor as DRNNPreprocessor
-    from rumor_keras.pipeline.tweets import RDNNPreprocessor as RDNNPreprocessor
+    from rumor_keras.networks.attention import attention_weights as attention_weights
+    from rumor_keras.networks.drnn.builder import build_drnn as build_drnn
+    from rumor_keras.networks.drnn.preprocessor import DRNNPreprocessor as DRNNPreprocessor
+    from rumor_keras.networks.layers import HybridPooling as HybridPooling
+    from rumor_keras.networks.layers import MeanEmbedding as MeanEmbedding
+    from rumor_keras.networks.layers import MultiConv1D as MultiConv1D
+    from rumor_keras.networks.layers import SequenceAttention as SequenceAttention
+    from rumor_keras.networks.rdnn.builder import build_rdnn as build_rdnn
+    from rumor_keras.networks.rdnn.preprocessor import RDNNPreprocessor as RDNNPreprocessor
     from rumor_keras.reporting.model_report import write_model_report as write_model_report
     from rumor_keras.reporting.plots import plot_attention as plot_attention
     from rumor_keras.reporting.plots import plot_confusion_matrix as plot_confusion_matrix
@@ -35,19 +35,19 @@ if TYPE_CHECKING:
 
 MODULE_OF = {
     "Corpus": "corpus",
-    "DRNNPreprocessor": "pipeline.threads",
+    "DRNNPreprocessor": "networks.drnn.preprocessor",
     "Detector": "detector.api",
-    "HybridPooling": "models.layers",
+    "HybridPooling": "networks.layers",
     "InputError": "errors",
-    "MeanEmbedding": "models.layers",
-    "MultiConv1D": "models.layers",
-    "RDNNPreprocessor": "pipeline.tweets",
+    "MeanEmbedding": "networks.layers",
+    "MultiConv1D": "networks.layers",
+    "RDNNPreprocessor": "networks.rdnn.preprocessor",
     "RumorClassifier": "detector.classifier",
     "Run": "runs.run",
-    "SequenceAttention": "models.layers",
-    "attention_weights": "detector.attention",
-    "build_drnn": "models.drnn",
-    "build_rdnn": "models.rdnn",
+    "SequenceAttention": "networks.layers",
+    "attention_weights": "networks.attention",
+    "build_drnn": "networks.drnn.builder",
+    "build_rdnn": "networks.rdnn.builder",
     "find_threshold": "evaluation.thresholds",
     "load_corpus": "datasets.loading",
     "plot_attention": "reporting.plots",

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rumor_keras.errors import InputError
+from rumor_keras.utils import trees
 from rumor_keras.utils.cache import Columns
 from rumor_keras.utils.ragged import Ragged, offsets_of
 from rumor_keras.utils.storage import digest
@@ -21,13 +22,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UNLABELLED = -1
+RUMOR_CLASSES = ("non-rumor", "rumor")
+MAX_CLASSES = 50
 MAX_POST_CHARACTERS = 50_000
 # Scoring takes a few hundred bytes of memory for each byte of text, so it goes chunk by chunk.
 # Even an empty post takes some. A reply takes less, as it is only ever read as single words.
 CHUNK_BYTES, BYTES_A_POST = 1_000_000, 20
 _SOURCE_TO_REPLY_COST = 10
 _EVENT_COLUMNS = ("ids", "labels", "topics", "stories", "parts")
-_POST_COLUMNS = ("text_ids", "times", "followers")
+_POST_COLUMNS = ("text_ids", "times", "followers", "parents", "post_codes", "user_codes")
 
 
 def string_bytes(strings: pa.LargeStringArray) -> Ragged:
@@ -78,7 +81,7 @@ class Corpus:
     Args:
         name: The corpus's name, or the file's.
         ids: Each event's id.
-        labels: For each event, 1 for a rumor, 0 for a non-rumor, and -1 if unknown.
+        labels: Each event's place in `classes`, or -1 if unknown. With two classes, 1 is a rumor.
         topics: Each event's topic.
         stories: For each event, a name that the threads on one rumor share.
         parts: Each event's part in a published split.
@@ -87,6 +90,11 @@ class Corpus:
         text_ids: Each post's place in `texts`.
         times: Each post's time, in Unix seconds.
         followers: The follower count of each post's author.
+        parents: For each reply, the place within its thread of the post that it answers. The
+            source is at 0, and has the parent -1.
+        post_codes, user_codes: The places in `names` of each post's id and of its author's, or -1.
+        names: The distinct ids of posts and users.
+        classes: The names of the classes.
         skipped: What the reader left out, counted by reason.
         account: For a user's table, how it was read: columns, encodings and counts.
         own_columns: If they were asked for, the table's own cells in each event's source row.
@@ -110,6 +118,11 @@ class Corpus:
     text_ids: np.ndarray
     times: np.ndarray
     followers: np.ndarray
+    parents: np.ndarray
+    post_codes: np.ndarray
+    user_codes: np.ndarray
+    names: pa.LargeStringArray
+    classes: tuple[str, ...] = RUMOR_CLASSES
     skipped: dict[str, int] = field(default_factory=dict)
     account: dict[str, Any] = field(default_factory=dict)
     own_columns: dict[str, np.ndarray] = field(default_factory=dict)
@@ -125,6 +138,10 @@ class Corpus:
         times: np.ndarray | None = None,
         followers: np.ndarray | None = None,
         is_source: np.ndarray | None = None,
+        post_ids: Any = None,
+        parent_ids: Any = None,
+        user_ids: Any = None,
+        classes: Sequence[str] = RUMOR_CLASSES,
         labels: Sequence[int] | np.ndarray | None = None,
         topics: Sequence[str] | np.ndarray | None = None,
         stories: Sequence[str] | np.ndarray | None = None,
@@ -133,7 +150,12 @@ class Corpus:
         """Build a corpus from posts in any order; `events` gives each post's place in `ids`.
 
         Without `is_source`, an event's source is its earliest post, or the first of several.
+        Post ids need only be unique within a thread. A reply whose parent is missing, or is its
+        own descendant, answers the source.
         """
+        names, (post_codes, parent_codes, user_codes) = _coded(
+            len(events), post_ids, parent_ids, user_ids
+        )
         if not isinstance(texts, pa.Array | pa.ChunkedArray):
             texts = pa.array(texts, pa.large_string())
         unknown = np.full(len(events), np.nan)
@@ -152,11 +174,6 @@ class Corpus:
             "followers": followers,
             "text": texts.cast(pa.large_string()),
         }
-        if (too_long := first_too_long(texts)) is not None:
-            raise InputError(
-                f"{name}: a post of event {ids[events[too_long]]} is over the limit of "
-                f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
-            )
         order, in_order = np.arange(len(events)), keys["text"]
         if not np.array_equal(events, order):  # single posts need no sorting
             order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
@@ -173,7 +190,7 @@ class Corpus:
         return cls(
             name=name,
             ids=strings(ids),
-            labels=np.array([UNLABELLED] * len(ids) if labels is None else labels, np.int8),
+            labels=_checked_labels(labels, len(ids), classes),
             topics=strings(topics),
             stories=strings(stories),
             parts=strings(parts),
@@ -182,15 +199,25 @@ class Corpus:
             text_ids=distinct.indices.to_numpy(),
             times=times[order],
             followers=followers[order],
+            parents=trees.parents_by_id(offsets, post_codes[order], parent_codes[order]),
+            post_codes=post_codes[order],
+            user_codes=user_codes[order],
+            names=names,
+            classes=tuple(classes),
         )
 
     @classmethod
     def from_texts(
-        cls, texts: Sequence[str], labels: Sequence[int] | np.ndarray | None = None
+        cls,
+        texts: Sequence[str],
+        labels: Sequence[int] | np.ndarray | None = None,
+        classes: Sequence[str] = RUMOR_CLASSES,
     ) -> Self:
-        """One event of one post for each text, with ids from 1."""
-        ids = [str(number + 1) for number in range(len(texts))]
-        return cls.from_posts("texts", ids, events=np.arange(len(ids)), texts=texts, labels=labels)
+        """One event of one post for each text, with ids from 1. `labels` index `classes`."""
+        ids, events = [str(number + 1) for number in range(len(texts))], np.arange(len(texts))
+        return cls.from_posts(
+            "texts", ids, events=events, texts=texts, labels=labels, classes=classes
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -225,6 +252,17 @@ class Corpus:
     def post_texts(self, posts: np.ndarray | slice = slice(None)) -> list[str]:
         return self.texts.strings.take(self.text_ids[posts]).to_pylist()
 
+    def with_classes(self, classes: Sequence[str]) -> Self:
+        """The same events with labels that index `classes`, such as a trained model's."""
+        places = {name.casefold(): place for place, name in enumerate(classes)}
+        found = np.array([*(places.get(name.casefold(), -2) for name in self.classes), UNLABELLED])
+        if (missing := found[self.labels] == -2).any():
+            raise InputError(
+                f"{self.name}: has the class {self.classes[self.labels[missing][0]]!r}, but the "
+                f"model knows only {', '.join(classes)}"
+            )
+        return replace(self, labels=found[self.labels].astype(np.int8), classes=tuple(classes))
+
     def take(self, events: Sequence[int] | np.ndarray) -> Self:
         """The events at these positions."""
         rows = np.asarray(events, np.int64)
@@ -235,9 +273,13 @@ class Corpus:
         return replace(self, offsets=posts["times"].offsets, own_columns=own, **columns)
 
     def keep_replies(self, mask: np.ndarray) -> Self:
-        """Every source post, and the replies where the per-post `mask` holds."""
+        """Every source post, and the replies where the per-post `mask` holds.
+
+        A reply whose parent goes is hung on its nearest ancestor that stays.
+        """
         kept = mask | self.is_source
         columns = {name: getattr(self, name)[kept] for name in _POST_COLUMNS}
+        columns["parents"] = trees.parents_among(self.offsets, self.parents, kept)
         fewer = replace(self, offsets=offsets_of(kept)[self.offsets], **columns)
         # Work on single posts covers all their texts, which must then not be millions of replies.
         return fewer.compact() if self.has_replies and not fewer.has_replies else fewer
@@ -282,14 +324,21 @@ class Corpus:
         """Names the content, whichever file it came from."""
         events = [getattr(self, name).tolist() for name in _EVENT_COLUMNS]
         numbers = [np.nan_to_num(column, nan=-1).data for column in (self.times, self.followers)]
+        events += [list(self.classes)] * (self.classes != RUMOR_CLASSES)
         return digest(events, self.offsets.data, self.text_ids.data, *numbers, self.texts.digest)
+
+    @cached_property
+    def tree_digest(self) -> str:
+        """Names who answered whom. It is apart from `digest`, which stored results hold."""
+        users = pa.array(self.user_codes).dictionary_encode().indices.to_numpy()
+        return digest(np.ascontiguousarray(self.parents).data, users.data)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each post, with each event's source first. `load_corpus` reads it back.
 
-        The columns are `event_id`, `text`, `label`, `time`, `followers` and `topic`, less those
-        that the corpus knows nothing of. In timed threads, `id` repeats the event's id in the row
-        of its source. For one row an event, use `corpus.sources`.
+        The columns are `event_id`, `text`, `label`, `time`, `followers`, `topic`, `id`, `parent_id`
+        and `user_id`, less those that the corpus knows nothing of. `label` is 1 or 0 for rumors and
+        non-rumors, and otherwise the name of the class. For one row an event, use `corpus.sources`.
 
         >>> Corpus.from_texts(["A hoax", "Open today"], [1, 0]).to_dataframe()
           event_id        text  label
@@ -298,29 +347,74 @@ class Corpus:
         """
         import pandas as pd  # slow to import
 
-        events = self.posts.rows()
+        def named(codes: np.ndarray) -> "pd.Series":
+            return self.names.take(pa.array(codes, mask=codes < 0)).to_pandas()
+
+        events, is_source = self.posts.rows(), self.is_source
+        labels = pd.Series(self.labels[events], dtype="Int64").replace(UNLABELLED, pd.NA)
+        ids = named(self.post_codes)
+        if self.has_replies and (ids.notna().any() or np.isfinite(self.times).any()):
+            ids = ids.mask(ids.isna() & is_source, pd.Series(self.ids[events]))  # marks the source
+        parents = ids.take(self.offsets[events] + self.parents).reset_index(drop=True)
+        topics = pd.Series(self.topics[events])
         optional = {
-            "label": pd.Series(self.labels[events], dtype="Int64").replace(UNLABELLED, pd.NA),
+            "label": labels
+            if self.classes == RUMOR_CLASSES
+            else labels.map(dict(enumerate(self.classes))),
             "time": pd.to_datetime(pd.Series(self.times), unit="s", utc=True),
             "followers": pd.Series(self.followers).round().astype("Int64"),
-            "topic": pd.Series(self.topics[events], dtype="str").replace("", None),
+            "topic": topics.mask(topics == ""),
+            "id": ids,
+            "parent_id": parents.mask(is_source | (self.post_codes < 0).all()),
+            "user_id": named(self.user_codes),
         }
         known = {name: column for name, column in optional.items() if column.notna().any()}
-        if self.has_replies and "time" in known:  # a reply can be dated before its source
-            known["id"] = pd.Series(np.where(self.is_source, self.ids[events], None), dtype="str")
         return pd.DataFrame({"event_id": self.ids[events], "text": self.post_texts(), **known})
 
     def to_columns(self) -> dict[str, Any]:
         names = (*_EVENT_COLUMNS, *_POST_COLUMNS, "offsets")
-        about = [json.dumps({"name": self.name, "skipped": self.skipped})]
+        about = [json.dumps({"name": self.name, "skipped": self.skipped, "classes": self.classes})]
         columns = {name: pa.array(getattr(self, name)) for name in names}
-        return columns | {"texts": self.texts.strings, "about": pa.array(about)}
+        return columns | {
+            "texts": self.texts.strings,
+            "names": self.names,
+            "about": pa.array(about),
+        }
 
     @classmethod
     def from_columns(cls, columns: Columns, cache_folder: Path | None = None) -> Self:
         names = (*_EVENT_COLUMNS, *_POST_COLUMNS, "offsets")
+        about = json.loads(columns["about"][0].as_py())
         return cls(
             texts=Texts(columns["texts"], cache_folder),
+            names=columns["names"],
             **{name: columns[name].to_numpy(zero_copy_only=False) for name in names},
-            **json.loads(columns["about"][0].as_py()),
+            **about | {"classes": tuple(about["classes"])},
         )
+
+
+def _coded(size: int, *columns: Any) -> tuple[pa.Array, list[np.ndarray]]:
+    """The distinct ids in these columns, and each cell's place among them. A blank gets -1."""
+    chunks = []
+    for column in (column for column in columns if column is not None):
+        cells = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
+        cells = cells.cast(pa.large_string())
+        chunks += cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    coded = pa.chunked_array(chunks, pa.large_string()).dictionary_encode().combine_chunks()
+    codes = coded.indices.fill_null(-1).to_numpy()
+    codes = np.where(codes == coded.dictionary.index("").as_py(), -1, codes)
+    given = iter(np.split(codes, sum(column is not None for column in columns) or 1))
+    blank = np.full(size, -1, np.int32)
+    return coded.dictionary, [blank if column is None else next(given) for column in columns]
+
+
+def _checked_labels(labels: Any, events: int, classes: Sequence[str]) -> np.ndarray:
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise InputError(f"there must be 2 to {MAX_CLASSES} classes, not {len(classes):,}")
+    values = np.full(events, UNLABELLED) if labels is None else np.asarray(labels)
+    if values.shape != (events,):
+        raise InputError(f"{events:,} posts but {values.size:,} labels")
+    if (bad := ~np.isin(values, np.arange(UNLABELLED, len(classes)))).any():
+        meanings = ", ".join(f"{place} for {name}" for place, name in enumerate(classes))
+        raise InputError(f"{values[bad].tolist()[0]!r} is no label; give {meanings}")
+    return values.astype(np.int8)

@@ -6,8 +6,8 @@ import rumor_keras
 # As in docs/architecture.md: a part imports only from those before it.
 ORDER = [
     *("errors", "utils", "corpus", "text", "tables", "datasets", "evaluation", "pipeline"),
-    *("models", "training", "baselines", "plus", "detector", "runs", "reporting"),
-    *("reproduction", "cli", "lab", "__main__"),
+    *("learner", "encoder", "networks", "baselines", "ensemble", "detector", "runs"),
+    *("reporting", "reproduction", "cli", "lab", "__main__"),
 ]
 
 

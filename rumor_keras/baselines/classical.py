@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
-from rumor_keras.pipeline.channels import Channel
-from rumor_keras.training.learner import Learner, NoSettings, Schedule, TrainingData
+from rumor_keras.learner import Learner, NoSettings, Schedule, TrainingData
+from rumor_keras.text.channels import Channel
 
 # liblinear has one random generator for the whole process, so two fits at once would not repeat.
 _ONE_FIT_AT_A_TIME = threading.Lock()

@@ -14,8 +14,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from rumor_keras.baselines.classical import fit_quietly
 from rumor_keras.corpus import Corpus
-from rumor_keras.pipeline.channels import Channel
-from rumor_keras.training.learner import Learner, NoSettings, Schedule, TrainingData
+from rumor_keras.learner import Learner, NoSettings, Schedule, TrainingData
+from rumor_keras.text.channels import Channel
 
 SLICES = 20
 TOPICS = 18

@@ -96,9 +96,9 @@ def agreement(
     encoding: Annotated[str | None, typer.Option(help="The file's encoding.")] = None,
 ) -> None:
     """Fleiss' kappa of several raters' labels, and the majority labels."""
-    from rumor_keras.datasets.own_tables import load_ratings
     from rumor_keras.evaluation.agreement import fleiss_kappa, majority
     from rumor_keras.reporting.escaping import csv_text
+    from rumor_keras.tables.reading import load_ratings
     from rumor_keras.utils.console import for_terminal
     from rumor_keras.utils.storage import write_text
 

@@ -56,7 +56,7 @@ def train(
     from rumor_keras.detector.api import Detector, require_savable
     from rumor_keras.detector.folder import require_free
     from rumor_keras.detector.holdout import train_and_score
-    from rumor_keras.plus.encoder_choice import no_default_can_be_had
+    from rumor_keras.encoder.choice import no_default_can_be_had
     from rumor_keras.reporting.report_files import require_report_folder
     from rumor_keras.reporting.scores import print_training
     from rumor_keras.utils.console import notice

@@ -226,7 +226,7 @@ def _events(
     file: str | None, texts: list[str] | None, table: TableOptions, keep_columns: bool = False
 ) -> "Iterator[Corpus]":
     from rumor_keras.datasets.loading import is_table_file, load_corpus, load_posts
-    from rumor_keras.datasets.own_tables import read_in_chunks
+    from rumor_keras.tables.reading import read_in_chunks
 
     if (file is None) == (not texts):
         raise InputError("give either a FILE, - for standard input, or --text")

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 from rumor_keras.datasets import ced, constraint, covid_weibo, kwon, ma_weibo, pheme
-from rumor_keras.datasets.archives import ARCHIVE_SUFFIXES
+from rumor_keras.utils.archives import ARCHIVE_SUFFIXES
 from rumor_keras.utils.folders import cache_home, data_home
 
 

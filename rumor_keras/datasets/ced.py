@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
+from rumor_keras.utils.archives import members
 
 LAYOUT = re.compile(r"/(original-microblog|rumor-repost|non-rumor-repost)/([^/]+)\.json$")
 _YEARLESS = re.compile(r"(\d+)月(\d+)日 (\d+):(\d+)")

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.archives import members
 from rumor_keras.errors import InputError
+from rumor_keras.utils.archives import members
 
 PART_OF_FILE = {
     "Constraint_Train.csv": "train",
@@ -37,7 +37,7 @@ def read(path: Path) -> Corpus:
 
 def _table(path: Path, file: str, content: bytes) -> Corpus:
     """Read as any user's table is, since a spreadsheet may have saved it again."""
-    from rumor_keras.datasets.own_tables import read_table  # pandas is slow to import
+    from rumor_keras.tables.reading import read_table  # pandas is slow to import
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         (copy := Path(scratch, file)).write_bytes(content)

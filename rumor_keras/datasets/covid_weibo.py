@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
+from rumor_keras.utils.archives import members
 
 LAYOUT = re.compile(
     r"/(?:(rumor|non-rumor)/(\d+)/(detail|reposts|comments)\.json|same_event\.txt)$"

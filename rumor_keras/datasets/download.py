@@ -5,9 +5,9 @@ import time
 from http import HTTPStatus
 from pathlib import Path
 
-from rumor_keras.datasets.archives import MAX_UNPACKED_BYTES
 from rumor_keras.datasets.catalog import Entry
 from rumor_keras.errors import InputError
+from rumor_keras.utils.archives import MAX_UNPACKED_BYTES
 from rumor_keras.utils.console import notice, progress
 from rumor_keras.utils.folders import cache_home, data_home, offline
 from rumor_keras.utils.storage import scratch_folder

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post
+from rumor_keras.utils.archives import members
 
 # Other copies name the events R_... and N_... N_Airfrance is known under any suffix, so
 # that a copy in another format is told which layout is read.

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.archives import folder_files, is_archive, member_names
 from rumor_keras.datasets.catalog import CATALOG, Entry
 from rumor_keras.datasets.download import download
 from rumor_keras.datasets.sample import SAMPLES, make_sample
 from rumor_keras.errors import InputError
+from rumor_keras.utils.archives import folder_files, is_archive, member_names
 from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import code_digest
@@ -62,7 +62,7 @@ def load_corpus(data: Any, options: "TableOptions | None" = None, labelled: bool
     if isinstance(data, Corpus):
         return data
     if is_table_file(data):
-        from rumor_keras.datasets.own_tables import read_table  # pandas is slow to import
+        from rumor_keras.tables.reading import read_table  # pandas is slow to import
 
         return read_table(data, options, labelled)
     if isinstance(data, str) and data in SAMPLES:
@@ -80,7 +80,7 @@ def load_posts(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
         if labels is not None:
             raise InputError("labels go with a list of posts; a table brings its own label column")
         return load_corpus(posts, labelled=False)
-    from rumor_keras.datasets.own_tables import read_texts
+    from rumor_keras.tables.reading import read_texts
 
     return read_texts(posts, labels)
 

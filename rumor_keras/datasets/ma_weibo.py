@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.archives import members
 from rumor_keras.datasets.builder import CorpusBuilder, Post, known
+from rumor_keras.utils.archives import members
 
 LAYOUT = re.compile(r"/(?:Weibo/(\d+)\.json|Weibo\.txt|weibo_id_label\.txt)$", re.IGNORECASE)
 _LABEL_LINE = re.compile(r'"?(?:eid:)?(\d+)[\s",;]+(?:label:)?([01])\b', re.IGNORECASE)

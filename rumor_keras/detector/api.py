@@ -13,29 +13,29 @@ from scipy.special import expit
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.loading import load_corpus, load_posts
 from rumor_keras.detector import folder as model_folder
-from rumor_keras.detector.attention import Attention, attention_layers, attention_weights
 from rumor_keras.detector.registry import SAVABLE, model_info
+from rumor_keras.ensemble.learner import PlusLearner
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.evaluation.duplicates import (
+from rumor_keras.evaluation.metrics import THRESHOLD, summarize
+from rumor_keras.evaluation.splits import require_both_classes, validation_mask
+from rumor_keras.evaluation.thresholds import Threshold, find_threshold
+from rumor_keras.learner import History, Learner, Schedule, TrainingData
+from rumor_keras.networks.attention import Attention, attention_layers, attention_weights
+from rumor_keras.pipeline.filters import until
+from rumor_keras.text.duplicates import (
     has_near_copy,
     near_duplicate_groups,
     sketch,
     story_groups,
 )
-from rumor_keras.evaluation.metrics import THRESHOLD, summarize
-from rumor_keras.evaluation.splits import require_both_classes, validation_mask
-from rumor_keras.evaluation.thresholds import Threshold, find_threshold
-from rumor_keras.pipeline.filters import until
-from rumor_keras.plus.languages import Languages, openings
-from rumor_keras.plus.learner import PlusLearner
+from rumor_keras.text.languages import Languages, openings
 from rumor_keras.text.ngrams import hash_strings
 from rumor_keras.text.tokenizers import LANGUAGES, detect_language
-from rumor_keras.training.learner import History, Learner, Schedule, TrainingData
 from rumor_keras.utils.settings import values_of
 
 if TYPE_CHECKING:
     from rumor_keras.detector.explanation import Explanation
-    from rumor_keras.training.network import NetworkLearner
+    from rumor_keras.networks.learner import NetworkLearner
 
 
 class Scores(NamedTuple):

@@ -13,7 +13,7 @@ import regex
 from scipy.special import expit
 
 from rumor_keras.corpus import BYTES_A_POST, CHUNK_BYTES, Corpus
-from rumor_keras.detector.attention import Attention
+from rumor_keras.networks.attention import Attention
 from rumor_keras.text.rules import URL
 
 # Each candidate costs one scoring of the event, so their number is bounded.

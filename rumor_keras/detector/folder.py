@@ -19,12 +19,12 @@ import numpy as np
 from rumor_keras import __version__
 from rumor_keras.detector.migrations import from_version_1
 from rumor_keras.detector.registry import SAVABLE, model_info
+from rumor_keras.ensemble.learner import PlusLearner
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.plus.languages import Languages
-from rumor_keras.plus.learner import PlusLearner
+from rumor_keras.learner import History, Learner, Schedule
+from rumor_keras.text.languages import Languages
 from rumor_keras.text.libraries import check_text_libraries, text_library_versions
 from rumor_keras.text.tokenizers import LANGUAGES
-from rumor_keras.training.learner import History, Learner, Schedule
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import library_versions
 from rumor_keras.utils.own_code import function_digest, function_name
@@ -39,7 +39,7 @@ from rumor_keras.utils.storage import (
 )
 
 if TYPE_CHECKING:
-    from rumor_keras.training.network import NetworkLearner
+    from rumor_keras.networks.learner import NetworkLearner
 
 FORMAT_VERSION = 2
 MANIFEST = "detector.json"
@@ -113,7 +113,7 @@ def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: boo
         preprocessing["validation"] = [part.tolist() for part in fitted.validation]
     network = None
     if _has_network_file(learner):
-        from rumor_keras.detector.network_file import network_bytes
+        from rumor_keras.networks.keras_file import network_bytes
 
         network = network_bytes(learner.model, folder)
     manifest = _Manifest(
@@ -208,7 +208,7 @@ def _network(
     build: Callable[[Any], Any] | None,
 ) -> Any:
     """The layers come from the file if they can, so that no edit of a builder moves a score."""
-    from rumor_keras.detector.network_file import read_network
+    from rumor_keras.networks.keras_file import read_network
 
     if manifest.network is None:
         raise ValueError(f"{MANIFEST} names no network")

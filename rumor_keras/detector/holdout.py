@@ -11,11 +11,11 @@ import numpy as np
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
 from rumor_keras.detector.predictions import DEADLINES, Predictions, has_deadlines
+from rumor_keras.ensemble.learner import PlusLearner
 from rumor_keras.evaluation.audit import audit
 from rumor_keras.evaluation.metrics import summarize
 from rumor_keras.evaluation.splits import Fold, make_folds
-from rumor_keras.pipeline.channels import is_large
-from rumor_keras.plus.learner import PlusLearner
+from rumor_keras.text.channels import is_large
 from rumor_keras.text.tokenizers import detect_language
 from rumor_keras.utils.threads import thread_pool
 

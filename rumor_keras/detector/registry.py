@@ -54,7 +54,7 @@ class ModelInfo:
 
 
 def _drnn(name: str, cell: str) -> ModelInfo:
-    learner, builder = "training.drnn:DRNNLearner", "models.drnn:build_drnn"
+    learner, builder = "networks.drnn.learner:DRNNLearner", "networks.drnn.builder:build_drnn"
     return ModelInfo(name, name.upper(), "printed", learner, builder, {"cell": cell})
 
 
@@ -66,11 +66,13 @@ def _drnn_with_embedding(name: str, cell: str) -> ModelInfo:
 
 
 def _on_tweets(name: str, title: str, builder: str, kind: Kind = "printed") -> ModelInfo:
-    return ModelInfo(name, title, kind, "training.rdnn:RDNNLearner", f"models.{builder}")
+    return ModelInfo(
+        name, title, kind, "networks.rdnn.learner:RDNNLearner", f"networks.rdnn.{builder}"
+    )
 
 
 def _on_streams(name: str, title: str, learner: str) -> ModelInfo:
-    return ModelInfo(name, title, "baseline", f"training.stream_rivals:{learner}")
+    return ModelInfo(name, title, "baseline", f"networks.drnn.rivals:{learner}")
 
 
 def _classical(name: str, title: str) -> ModelInfo:
@@ -87,23 +89,21 @@ MODELS = {
         _drnn_with_embedding("dsrnn", "simple"),
         _drnn_with_embedding("dgru", "gru"),
         _drnn_with_embedding("dlstm", "lstm"),
-        _on_tweets("rdnn", "RDNN", "rdnn:build_rdnn"),
-        _on_tweets("cnn", "CNN", "tweet_rivals:build_cnn"),
-        _on_tweets("lstm", "LSTM", "tweet_rivals:build_lstm"),
-        _on_tweets("bilstm", "BiLSTM", "tweet_rivals:build_bilstm"),
-        _on_tweets("cnn-bilstm", "CNN+BiLSTM", "tweet_rivals:build_cnn_bilstm"),
-        ModelInfo("drnn-plus", "drnn-plus (ours)", "ours", "plus.drnn_plus:DRNNPlus"),
-        ModelInfo("rdnn-plus", "rdnn-plus (ours)", "ours", "plus.rdnn_plus:RDNNPlus"),
+        _on_tweets("rdnn", "RDNN", "builder:build_rdnn"),
+        _on_tweets("cnn", "CNN", "rivals:build_cnn"),
+        _on_tweets("lstm", "LSTM", "rivals:build_lstm"),
+        _on_tweets("bilstm", "BiLSTM", "rivals:build_bilstm"),
+        _on_tweets("cnn-bilstm", "CNN+BiLSTM", "rivals:build_cnn_bilstm"),
+        ModelInfo("drnn-plus", "drnn-plus (ours)", "ours", "ensemble.drnn_plus:DRNNPlus"),
+        ModelInfo("rdnn-plus", "rdnn-plus (ours)", "ours", "ensemble.rdnn_plus:RDNNPlus"),
         ModelInfo("svm-ts", "SVM-TS", "baseline", "baselines.svm_ts:SVMTS"),
         _on_streams("gru-2", "GRU-2", "GRU2"),
         _on_streams("ci", "CI", "CI"),
         _on_streams("dlstm-tfidf", "DLSTM on TF-IDF", "DRNNOnTfidf"),
         _on_streams("dlstm-doc2vec", "DLSTM on doc2vec", "DRNNOnDoc2vec"),
-        _on_tweets("kim-cnn", "Kim's CNN", "tweet_rivals:build_kim_cnn", "baseline"),
-        _on_tweets("cnn-lstm", "CNN-LSTM", "tweet_rivals:build_cnn_lstm", "baseline"),
-        _on_tweets(
-            "attention-rnn", "Attention RNN", "tweet_rivals:build_attention_rnn", "baseline"
-        ),
+        _on_tweets("kim-cnn", "Kim's CNN", "rivals:build_kim_cnn", "baseline"),
+        _on_tweets("cnn-lstm", "CNN-LSTM", "rivals:build_cnn_lstm", "baseline"),
+        _on_tweets("attention-rnn", "Attention RNN", "rivals:build_attention_rnn", "baseline"),
         _classical("naive-bayes", "Naive Bayes"),
         _classical("svm", "SVM"),
         _classical("logistic-regression", "Logistic regression"),

@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 from scipy import stats
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.evaluation.duplicates import near_duplicate_groups
 from rumor_keras.evaluation.splits import make_folds, possible_splits, require_both_classes
+from rumor_keras.text.duplicates import near_duplicate_groups
 from rumor_keras.text.rules import URL
 
 # Strict, because a corpus gets several tests and a shuffled one should pass them all.

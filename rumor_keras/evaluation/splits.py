@@ -6,7 +6,7 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.evaluation.duplicates import near_duplicate_groups, story_groups
+from rumor_keras.text.duplicates import near_duplicate_groups, story_groups
 
 SPLITS = ("random", "grouped", "time", "topic", "published", "cross-validation")
 FOLDS = 5

@@ -257,7 +257,7 @@ class Preprocessor(ABC):
         """A string is a corpus name or a path here, and not a post."""
         if not isinstance(data, str | os.PathLike) and not hasattr(data, "columns"):
             return self._as_corpus(data)
-        from rumor_keras.datasets.own_tables import NoLabelsError  # pandas is slow to import
+        from rumor_keras.tables.reading import NoLabelsError  # pandas is slow to import
 
         try:
             return load_corpus(data, labelled=labelled)

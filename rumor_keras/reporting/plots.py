@@ -14,10 +14,10 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.calibration import CalibrationDisplay
 from sklearn.metrics import ConfusionMatrixDisplay, PrecisionRecallDisplay, RocCurveDisplay
 
-from rumor_keras.detector.attention import Attention
 from rumor_keras.errors import InputError
 from rumor_keras.evaluation.intervals import Estimate
 from rumor_keras.evaluation.metrics import CALIBRATION_BINS, THRESHOLD, as_labels_and_scores
+from rumor_keras.networks.attention import Attention
 from rumor_keras.reporting.escaping import for_terminal
 from rumor_keras.reporting.figures import BLUE, GREY, ORANGE, STYLE, drawable, fonts_for
 

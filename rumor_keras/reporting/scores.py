@@ -6,9 +6,9 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.registry import MODELS
+from rumor_keras.encoder.files import short_name
 from rumor_keras.evaluation.intervals import Estimate
 from rumor_keras.evaluation.metrics import THRESHOLD
-from rumor_keras.plus.encoder_files import short_name
 from rumor_keras.reporting.escaping import for_terminal
 from rumor_keras.reporting.table import Table
 

@@ -16,9 +16,9 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.loading import load_corpus
 from rumor_keras.datasets.needs import Need
 from rumor_keras.datasets.sample import is_sample
+from rumor_keras.encoder.files import short_name
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.evaluation.intervals import METHOD, Difference
-from rumor_keras.plus.encoder_files import short_name
 from rumor_keras.reporting.output import Output, Provenance, write_output
 from rumor_keras.reporting.table import seed_count
 from rumor_keras.reproduction.destination import folder_name, place_result

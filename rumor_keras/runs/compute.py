@@ -9,11 +9,11 @@ import numpy as np
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
 from rumor_keras.detector.registry import model_info
-from rumor_keras.evaluation.duplicates import story_groups
 from rumor_keras.evaluation.splits import few_labels_fold, make_folds
 from rumor_keras.pipeline import filters
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
+from rumor_keras.text.duplicates import story_groups
 from rumor_keras.text.tokenizers import detect_language
 
 
@@ -62,7 +62,7 @@ def _last_epoch(run: Run) -> list[Any]:
     if not run.min_epochs or model_info(run.model).kind != "printed":
         return []
     # By name, so that a model without a network never imports TensorFlow.
-    return [importlib.import_module("rumor_keras.training.callbacks").LastEpoch(run.min_epochs)]
+    return [importlib.import_module("rumor_keras.networks.fitting").LastEpoch(run.min_epochs)]
 
 
 def _visible(corpus: Corpus, run: Run) -> Corpus:

@@ -11,8 +11,8 @@ import numpy as np
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.pipeline.threads import DRNNPreprocessor
-from rumor_keras.training.learner import Learner
+from rumor_keras.learner import Learner
+from rumor_keras.networks.drnn.preprocessor import DRNNPreprocessor
 from rumor_keras.utils.settings import values_of
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.registry import model_info
+from rumor_keras.encoder.encoding import open_encoder
+from rumor_keras.encoder.files import encoder_setting, find_checkpoint
 from rumor_keras.errors import InputError
 from rumor_keras.evaluation.splits import TEST_SHARE
 from rumor_keras.pipeline.filters import Interval
-from rumor_keras.plus.encoder import open_encoder
-from rumor_keras.plus.encoder_files import encoder_setting, find_checkpoint
 from rumor_keras.text.libraries import TEXT_LIBRARIES
 from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.own_code import function_digest, function_name
@@ -25,7 +25,7 @@ _NOT_COMPUTING = (
     *(
         "detector.folder",
         "detector.explanation",
-        "detector.attention",
+        "networks.attention",
         "detector.predictions",
         "evaluation.thresholds",
         "detector.registry",
@@ -92,7 +92,7 @@ class Run:
             *info.modules,
             *["rumor_keras.runs.leak"] * self.leak,
         )
-        ignore = _NOT_COMPUTING if info.kind == "ours" else (*_NOT_COMPUTING, "plus")
+        ignore = _NOT_COMPUTING if info.kind == "ours" else (*_NOT_COMPUTING, "ensemble", "encoder")
         code = code_digest(*modules, libraries=LIBRARIES, ignore=ignore)
         own_code = self.own_code and function_digest(self.own_code, with_data=True)
         vectors = Path(self.settings.get("vectors", "")).expanduser()

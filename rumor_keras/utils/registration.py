@@ -13,14 +13,14 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 SAVED_CLASSES = {
-    "models.layers": (
+    "networks.layers": (
         "MultiConv1D",
         "SequenceAttention",
         "HybridPooling",
         "MeanEmbedding",
         "EmbeddingBag",
     ),
-    "training.fast.optimizers": ("FastAdagrad", "FastRMSprop", "FastAdam"),
+    "networks.fast.optimizers": ("FastAdagrad", "FastRMSprop", "FastAdam"),
 }
 
 

@@ -1,0 +1,1 @@
+"""A pre-trained text encoder, such as BERT, in stock Keras layers."""

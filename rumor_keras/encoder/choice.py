@@ -1,0 +1,95 @@
+"""Chooses the encoder for a new model, and finds the same one again for a saved model."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.encoder.encoding import Encoder, open_encoder
+from rumor_keras.encoder.files import (
+    CHINESE,
+    ENGLISH,
+    MULTILINGUAL,
+    EncoderUnavailableError,
+    find_checkpoint,
+    is_cached,
+    short_name,
+)
+from rumor_keras.errors import InputError
+from rumor_keras.text.languages import main_scripts
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.folders import offline
+
+_POSTS_LOOKED_AT = 2000
+# About 95% of English posts hold one of these, and "the" and "and" are 4 to 7% of their words.
+_ENGLISH_WORD = re.compile(
+    r"\b(the|and|of|to|for|that|with|this|are|from|has|have|is|in|on|at)\b", re.IGNORECASE
+)
+_THE_OR_AND = re.compile(r"\b(the|and)\b", re.IGNORECASE)
+_MOST_POSTS, _LEAST_THE_OR_AND = 0.8, 0.015
+
+
+def default_encoder(corpus: Corpus) -> str:
+    """The English or Chinese encoder if most source posts are in it, else the multilingual."""
+    posts = corpus.source_posts[:: len(corpus) // _POSTS_LOOKED_AT + 1]
+    strings = corpus.texts.strings.take(corpus.text_ids[posts])
+    if np.mean(main_scripts(strings) == "CJK") >= _MOST_POSTS:
+        return CHINESE
+    texts = strings.to_pylist()
+    joined = " ".join(texts)
+    common = len(_THE_OR_AND.findall(joined)) >= _LEAST_THE_OR_AND * len(joined.split())
+    spread = np.mean([bool(_ENGLISH_WORD.search(text)) for text in texts]) >= _MOST_POSTS
+    return ENGLISH if common and spread else MULTILINGUAL
+
+
+def no_default_can_be_had() -> bool:
+    """Whether no default encoder is available. If so, it also tells the user."""
+    lacking = offline() and not any(map(is_cached, (ENGLISH, CHINESE, MULTILINGUAL)))
+    if lacking:
+        notice(
+            "Using the n-grams alone: no encoder is on this machine, and RUMOR_KERAS_OFFLINE "
+            "forbids downloads."
+        )
+    return lacking
+
+
+def choose_encoder(setting: str, corpus: Corpus) -> str:
+    """The full name of the encoder that `setting` means, or `none`. Only `auto` falls back."""
+    if setting != "auto":
+        return setting if setting == "none" else find_checkpoint(setting).name
+    situations: list[str] = []
+    for name in dict.fromkeys([default_encoder(corpus), MULTILINGUAL]):
+        try:
+            found = find_checkpoint(name).name
+        except EncoderUnavailableError as error:
+            situations.append(error.situation)
+            continue
+        if situations:
+            notice(f"Using the encoder {short_name(found)}: {situations[0]}.")
+        return found
+    notice(f"Using the n-grams alone: {situations[0]}.")
+    return "none"
+
+
+@dataclass(frozen=True)
+class NamedEncoder:
+    """What a model keeps of its encoder."""
+
+    name: str
+    checksum: str
+
+    def open(self) -> Encoder:
+        if Path(self.name).is_absolute() and not Path(self.name).is_dir():
+            raise InputError(
+                f"{self.name}: no such folder, but this model's encoder was there; put it back, "
+                "or write its new place under encoder in the model's detector.json"
+            )
+        encoder = open_encoder(find_checkpoint(self.name))
+        if encoder.checkpoint.checksum != self.checksum:
+            raise InputError(
+                f"{encoder.checkpoint.folder}: is not the encoder that this model was trained "
+                "with, as its checksum differs; restore those files, or train again"
+            )
+        return encoder

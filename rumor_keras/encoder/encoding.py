@@ -1,0 +1,257 @@
+"""A frozen pre-trained encoder: a post in, the mean of its token states out."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, lru_cache, partial
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from rumor_keras.encoder.cache import EncodingCache
+from rumor_keras.encoder.files import CONFIG, FILES, TOKENIZER, WEIGHTS, Checkpoint
+from rumor_keras.errors import InputError
+from rumor_keras.text.rules import URL
+from rumor_keras.utils.console import progress
+from rumor_keras.utils.fingerprint import code_digest
+from rumor_keras.utils.folders import cache_home
+from rumor_keras.utils.threads import thread_pool
+
+# Saved models depend on these: a change needs a new model format version.
+DEPTH = 6
+WINDOW = 128
+MAX_WINDOWS = 4
+_MAX_CHARACTERS = 10_000
+
+_TEXTS_A_CHUNK = 4096
+_TEXTS_TOKENIZED_AT_ONCE = 256  # the tokenizer keeps much more than the ids
+_TOKENS_A_BATCH = 1024
+_BATCHES_AT_ONCE = 2
+# RoBERTa counts positions from after its padding token.
+_FIRST_POSITION = {"bert": 0, "distilbert": 0, "roberta": 2, "xlm-roberta": 2, "camembert": 2}
+# Other checkpoints' names for BERT's tensors.
+_RENAMES = {
+    r"^(bert|roberta|distilbert)\.": "",
+    r"\.gamma$": ".weight",
+    r"\.beta$": ".bias",
+    r"^transformer\.": "encoder.",
+    r"\.q_lin": ".self.query",
+    r"\.k_lin": ".self.key",
+    r"\.v_lin": ".self.value",
+    r"\.out_lin": ".output.dense",
+    r"\.sa_layer_norm": ".attention.output.LayerNorm",
+    r"\.ffn\.lin1": ".intermediate.dense",
+    r"\.ffn\.lin2": ".output.dense",
+    r"\.output_layer_norm": ".output.LayerNorm",
+}
+_DISTILBERT_SETTINGS = {
+    "dim": "hidden_size",
+    "n_heads": "num_attention_heads",
+    "n_layers": "num_hidden_layers",
+    "activation": "hidden_act",
+}
+Window = tuple[int, ...]  # token ids
+_Size = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class _Architecture(msgspec.Struct):
+    model_type: str
+    hidden_size: _Size
+    num_attention_heads: _Size
+    num_hidden_layers: _Size
+    max_position_embeddings: Annotated[int, msgspec.Meta(ge=8)]
+    layer_norm_eps: float = 1e-12
+
+
+class Encoder:
+    """The first six layers of a BERT, DistilBERT or RoBERTa. TensorFlow loads only when needed.
+
+    A long post is read in up to four windows of 128 tokens, and the rest is left unread.
+
+    Args:
+        checkpoint: What `find_checkpoint` gives.
+
+    Example:
+        Encoder(find_checkpoint("FacebookAI/roberta-base")).encode(["Schools are closed"])
+    """
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        with self._reading(CONFIG):
+            stored = msgspec.json.decode((checkpoint.folder / CONFIG).read_bytes(), type=dict)
+            stored = {_DISTILBERT_SETTINGS.get(name, name): value for name, value in stored.items()}
+            kinds = (
+                ("model_type", None, list(_FIRST_POSITION)),
+                ("hidden_act", "gelu", ["gelu"]),
+                ("position_embedding_type", "absolute", ["absolute"]),
+            )
+            for setting, default, known in kinds:
+                if (value := stored.get(setting, default)) not in known:
+                    raise ValueError(f"its {setting} is {value!r}, not {' or '.join(known)}")
+            self._architecture = msgspec.convert(stored, _Architecture)
+        self.width = self._architecture.hidden_size
+
+    def encode(self, texts: Sequence[str], remember: bool = False) -> np.ndarray:
+        """One row for each text. With `remember`, new encodings are added to the cache on disk."""
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        # Texts of similar length share a chunk, so that their batches need little padding.
+        order = np.argsort([len(text) for text in texts], kind="stable")
+        with progress("Encoding posts", sum(map(len, texts))) as advance:
+            for start in range(0, len(texts), _TEXTS_A_CHUNK):
+                rows = order[start : start + _TEXTS_A_CHUNK]
+                chunk = [texts[row] for row in rows]
+                posts = self._windows(chunk)
+                distinct = list(dict.fromkeys(window for post in posts for window in post))
+                step = sum(map(len, chunk)) / len(distinct)
+                means: dict[Window, np.ndarray] = {}
+                for found in self._means(distinct, remember):
+                    means |= found
+                    advance(step * len(found))
+                for row, post in zip(rows, posts, strict=True):
+                    total = sum(map(len, post))
+                    vectors[row] = sum(means[window] * (len(window) / total) for window in post)
+        if not np.isfinite(vectors).all():
+            raise InputError(f"{self.checkpoint.folder}: gives no numbers; choose another encoder")
+        return vectors
+
+    def _windows(self, texts: list[str]) -> list[list[Window]]:
+        """Each text's token ids, in windows that have the start and end tokens."""
+        positions = self._architecture.max_position_embeddings - self._first_position
+        size = min(WINDOW, positions) - 2
+        # Not NFKC: an encoder may have learned Chinese punctuation as it is written.
+        composed = (unicodedata.normalize("NFC", text[:_MAX_CHARACTERS]) for text in texts)
+        tidy = [" ".join(URL.sub("http", text).split()) for text in composed]
+        tokenizer, start, end = self._tokenizer
+        tokenize = partial(tokenizer.encode_batch, add_special_tokens=False)
+        posts = [
+            encoding.ids[: size * MAX_WINDOWS]
+            for first in range(0, len(tidy), _TEXTS_TOKENIZED_AT_ONCE)
+            for encoding in tokenize(tidy[first : first + _TEXTS_TOKENIZED_AT_ONCE])
+        ]
+        return [
+            [(start, *ids[first : first + size], end) for first in range(0, len(ids) or 1, size)]
+            for ids in posts
+        ]
+
+    def _means(self, windows: list[Window], remember: bool) -> Iterator[dict[Window, np.ndarray]]:
+        """The windows' mean token states: first those in the cache, then batch by batch."""
+        keys = {w: hashlib.sha256(np.array(w, "<i4").data).digest()[:16] for w in windows}
+        known = self._cache.get(list(keys.values()))
+        yield {window: known[key] for window, key in keys.items() if key in known}
+        missing = sorted((w for w in windows if keys[w] not in known), key=len, reverse=True)
+        if not missing:
+            return
+        batches = list(_batches(missing))
+        new: dict[Window, np.ndarray] = {}
+        # Whole batches side by side keep the cores busier than one batch shared among them.
+        with thread_pool(_BATCHES_AT_ONCE) as pool:
+            for batch, means in zip(batches, pool.map(self._network, batches), strict=True):
+                new.update(zip(batch, means, strict=True))
+                yield dict(zip(batch, means, strict=True))
+        if remember:
+            self._cache.put({keys[window]: mean for window, mean in new.items()})
+
+    @property
+    def _first_position(self) -> int:
+        return _FIRST_POSITION[self._architecture.model_type]
+
+    @property
+    def _cache(self) -> EncodingCache:
+        code = code_digest("rumor_keras.encoder.network", ignore=("utils",))
+        name = f"{self.checkpoint.checksum}-{DEPTH}-{code}.sqlite"
+        return EncodingCache(cache_home() / "encodings" / name)
+
+    @cached_property
+    def _tokenizer(self) -> tuple[Any, int, int]:
+        """The tokenizer, and the token ids that start and end a text."""
+        from tokenizers import Tokenizer
+
+        with self._reading(TOKENIZER):
+            tokenizer = Tokenizer.from_file(str(self.checkpoint.folder / TOKENIZER))
+            tokenizer.padding = tokenizer.truncation = None
+            compiled = tokenizer.compile()
+            marks = compiled.encode("").ids
+            if len(marks) != 2:
+                raise ValueError("it does not add one start token and one end token")
+        return compiled, marks[0], marks[1]
+
+    @cached_property
+    def _network(self) -> Callable[[list[Window]], np.ndarray]:
+        """From windows, the longest first, to their mean token states."""
+        from safetensors import safe_open
+
+        from rumor_keras.encoder.network import build_encoder
+        from rumor_keras.utils.backend import tf
+
+        about = self._architecture
+        with self._reading(WEIGHTS), safe_open(self.checkpoint.folder / WEIGHTS, "np") as file:
+            names = {_bert_name(name): name for name in file.keys()}  # noqa: SIM118
+
+            def weight(name: str) -> np.ndarray:
+                if name not in names:
+                    raise ValueError(f"it has no tensor {name}")
+                return file.get_tensor(names[name]).astype(np.float32, copy=False)
+
+            words = weight("embeddings.word_embeddings.weight")
+            if len(words) < self._tokenizer[0].get_vocab_size():
+                raise ValueError(f"it has fewer words than {TOKENIZER}")
+            places = weight("embeddings.position_embeddings.weight")[self._first_position :]
+            if about.model_type != "distilbert":
+                places = places + weight("embeddings.token_type_embeddings.weight")[0]
+            depth = min(DEPTH, about.num_hidden_layers)
+            model = build_encoder(weight, depth, about.num_attention_heads, about.layer_norm_eps)
+        signature = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in model.inputs]
+        traced = tf.function(lambda *inputs: model(list(inputs)), autograph=False)
+        forward = traced.get_concrete_function(*signature)
+
+        def run(windows: list[Window]) -> np.ndarray:
+            keep = np.arange(len(windows[0])) < np.array([[len(window)] for window in windows])
+            ids = np.zeros(keep.shape, np.int32)
+            ids[keep] = np.concatenate(windows)
+            embeddings = words[ids] + places[: keep.shape[1]]
+            return forward(tf.constant(embeddings), tf.constant(keep)).numpy()
+
+        return run
+
+    @contextmanager
+    def _reading(self, file: str) -> Iterator[None]:
+        from safetensors import SafetensorError
+
+        try:
+            yield
+        except InputError:
+            raise
+        except (ValueError, TypeError, OSError, SafetensorError) as error:
+            cause = (str(error).splitlines() or [type(error).__name__])[0]
+            raise InputError(
+                f"{self.checkpoint.folder / file}: cannot be used ({cause}); get the encoder "
+                "again, or choose another BERT, DistilBERT or RoBERTa"
+            ) from None
+
+
+def open_encoder(checkpoint: Checkpoint) -> Encoder:
+    """The same `Encoder` for as long as its files stay the same, so that it loads once."""
+    stats = [(checkpoint.folder / file).stat() for file in FILES]
+    return _open(checkpoint, tuple((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats))
+
+
+@lru_cache(maxsize=1)
+def _open(checkpoint: Checkpoint, _stamps: object) -> Encoder:
+    return Encoder(Checkpoint(checkpoint.name, checkpoint.folder))
+
+
+def _bert_name(name: str) -> str:
+    for pattern, replacement in _RENAMES.items():
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+def _batches(longest_first: list[Window]) -> Iterator[list[Window]]:
+    start = 0
+    while start < len(longest_first):
+        size = _TOKENS_A_BATCH // len(longest_first[start])
+        yield longest_first[start : start + size]
+        start += size

@@ -1,1 +1,0 @@
-"""Functional-API builders and their layers."""

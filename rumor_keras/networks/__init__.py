@@ -1,0 +1,1 @@
+"""The Keras networks: a folder for each paper, their shared layers, and `compile` and `fit`."""

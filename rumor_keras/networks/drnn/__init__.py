@@ -1,0 +1,1 @@
+"""The DRNN paper: its network, preprocessor, training and rivals."""

@@ -1,0 +1,148 @@
+"""A learner whose model is a Keras network, whatever it reads."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from contextlib import closing
+from functools import cached_property, partial
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
+from rumor_keras.learner import Learner, Schedule, TrainingConfig, TrainingData
+from rumor_keras.networks import outputs as heads
+from rumor_keras.networks.fast.swap import with_fast_layers
+from rumor_keras.networks.fitting import fit_network
+from rumor_keras.pipeline.batches import Examples, Feed, Inputs, Signature, unpacked
+from rumor_keras.utils.backend import keras, tf
+
+Config = TypeVar("Config", bound=TrainingConfig)
+
+
+class NetworkLearner(Learner[Config]):
+    """A subclass says how text becomes input (`adapt`, `examples`) and builds the network.
+
+    After `fit`, `model` is an uncompiled functional model whose output is a probability.
+    """
+
+    prediction_batch_size: ClassVar[int] = 128
+    model: keras.Model
+
+    def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
+        if hasattr(options.get("optimizer"), "get_config") and "learning_rate" in options:
+            raise InputError("an optimizer object has its own learning_rate; set it there")
+        super().__init__(options, language, seed)
+
+    @abstractmethod
+    def adapt(self, train: Corpus) -> None:
+        """Fit the vocabulary and whatever else the preprocessing learns."""
+
+    @abstractmethod
+    def examples(self, corpus: Corpus) -> Examples:
+        """The input of `forward`."""
+
+    @abstractmethod
+    def build(self) -> keras.Model: ...
+
+    def state(self) -> dict[str, Any]:
+        """What `adapt` learned, as JSON. Baselines have none, as they are not saved."""
+        raise NotImplementedError
+
+    def restore(self, state: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def rebuild(self) -> keras.Model:
+        """After `restore`: a network with the layers of `model`, to load its weights into."""
+        return self.build()
+
+    def model_inputs(self, corpus: Corpus) -> Inputs:
+        """All of `corpus` as one batch for `model`."""
+        return self.examples(corpus).inputs(np.arange(len(corpus)))
+
+    def trained_part(self) -> keras.Model:
+        """The part of `model` that `fit` trains, as a model of its own with the same layers."""
+        return keras.Model(self.model.input, self.model.output, name=self.model.name)
+
+    def speed_up(self, network: keras.Model) -> keras.Model:
+        return with_fast_layers(network) if self.config.fast else network
+
+    @cached_property
+    def forward(self) -> keras.Model:
+        """`trained_part`, with the fast layers."""
+        return self.speed_up(self.trained_part())
+
+    @property
+    def signature(self) -> Signature:
+        return {i.name: tf.TensorSpec(i.shape, i.dtype) for i in self.forward.inputs}
+
+    def epoch_examples(
+        self, train: Corpus, rng: np.random.Generator
+    ) -> Examples | Iterable[Examples]:
+        """The training examples, or other ones for each epoch."""
+        return self.examples(train)
+
+    def validation_batches(self, examples: Examples) -> list[np.ndarray]:
+        return examples.by_length(self.config.batch_size)
+
+    def prediction_batches(self, examples: Examples) -> list[np.ndarray]:
+        return examples.unpadded(self.prediction_batch_size)
+
+    def class_weights(self, labels: np.ndarray) -> np.ndarray | None:
+        return None
+
+    def fit(self, data: TrainingData, schedule: Schedule) -> None:
+        train, validation = data.parts()
+        self.adapt(train)
+        keras.utils.set_random_seed(self.seed)
+        self.train(self.build(), train, validation, schedule)
+
+    def train(
+        self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
+    ) -> None:
+        self.model = network
+        fast_layers = self.forward if self.config.fast else None
+        self.fit_network(self.trained_part(), fast_layers, train, validation, schedule)
+
+    def fit_network(
+        self,
+        network: keras.Model,
+        fast_layers: keras.Model | None,
+        train: Corpus,
+        validation: Corpus,
+        schedule: Schedule,
+    ) -> None:
+        size, rng = self.config.batch_size, np.random.default_rng(self.seed)
+        weights = self.class_weights(train.labels)
+
+        def feed(part: Corpus, examples: Any, arrange: Any) -> closing[Feed]:
+            weighted = () if weights is None else (weights[part.labels].astype(np.float32),)
+            targets = (part.labels.astype(np.int32), *weighted)
+            return closing(Feed(examples, self.signature, targets, arrange))
+
+        shuffled = partial(Examples.shuffled, batch_size=size, rng=rng)
+        with (
+            feed(train, self.epoch_examples(train, rng), shuffled) as training,
+            feed(validation, self.examples(validation), self.validation_batches) as validating,
+        ):
+            datasets = training.dataset(len(train), size), validating.dataset(len(validation), size)
+            loss = heads.loss_for(self.forward)
+            self.history = fit_network(network, loss, fast_layers, *datasets, self.config, schedule)
+
+    def log_odds(self, corpus: Corpus) -> np.ndarray:
+        examples = self.examples(corpus)
+        scores = np.zeros(examples.size)
+        for events in self.prediction_batches(examples):
+            scores[events] = self._predict_batch(examples.inputs(events))
+        heads.require_finite(scores)
+        return scores
+
+    @cached_property
+    def _predict_batch(self) -> Any:
+        """`model.predict` would take a tenth of a second to start, on every call."""
+        forward = self.forward
+
+        def predict(inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+            return heads.log_odds(forward(unpacked(inputs), training=False))
+
+        return tf.function(predict, input_signature=[self.signature], autograph=False)

@@ -1,0 +1,159 @@
+"""A paper's network: a preprocessor, and the paper's builder or the user's own function."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
+from rumor_keras.learner import Schedule
+from rumor_keras.networks import outputs as heads
+from rumor_keras.networks.learner import NetworkLearner
+from rumor_keras.pipeline.batches import Examples, Inputs, Signature, unpacked
+from rumor_keras.pipeline.preprocessor import Preprocessor
+from rumor_keras.utils.backend import keras
+from rumor_keras.utils.console import notice
+from rumor_keras.utils.settings import call_with, settings_class, values_of
+
+Builder = Callable[..., keras.Model]
+
+
+class PaperLearner(NetworkLearner[Any]):
+    """Its settings are those of `training`, and the arguments of its preprocessor and builder.
+
+    Args:
+        builder: The function in `models/` that builds this model.
+        build: The user's function from the adapted preprocessor to a network, to use in its place.
+    """
+
+    training: ClassVar[type]
+    preprocessor_class: ClassVar[type[Preprocessor]]
+    # The paper's own builder, whose defaults its rivals share.
+    main_builder: ClassVar[Builder]
+    not_settings: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        options: dict[str, Any],
+        language: str,
+        seed: int,
+        builder: Builder,
+        build: Builder | None = None,
+    ) -> None:
+        sources = (self.preprocessor_class, type(self).main_builder, builder)
+        self.config_class = settings_class(*sources, base=self.training, without=self.not_settings)
+        super().__init__(options, language, seed)
+        self.builder = builder
+        self.own_build = build
+        given = values_of(self.config) | {"language": language, "seed": seed}
+        self.preprocessor: Any = call_with(self.preprocessor_class, given)
+        arguments = inspect.signature(self.preprocessor_class).parameters
+        for_layers = {
+            name for source in sources[1:] for name in inspect.signature(source).parameters
+        }
+        self.layer_settings = sorted(for_layers & given.keys() - arguments.keys())
+        self._unused = options.keys() & set(self.layer_settings)
+
+    def adapt(self, train: Corpus) -> None:
+        self.preprocessor.adapt(train)
+
+    def examples(self, corpus: Corpus) -> Examples:
+        return self.preprocessor.examples(corpus)
+
+    @property
+    def signature(self) -> Signature:
+        return self.preprocessor.signature
+
+    def build(self) -> keras.Model:
+        if self.own_build is None:
+            settings = values_of(self.config) | {
+                "vocabulary_size": self.preprocessor.vocabulary_size
+            }
+            if "embedding_matrix" in inspect.signature(self.builder).parameters:
+                settings["embedding_matrix"] = self.preprocessor.word_vectors()
+            network = call_with(self.builder, settings)
+        else:
+            if unused := ", ".join(sorted(self._unused - {"cell"})):
+                notice(f"Your function decides the layers, so these settings are unused: {unused}")
+            network = self.own_build(self.preprocessor)
+        if not isinstance(network, keras.Model):
+            raise InputError(f"build must return a keras.Model, not {type(network).__name__}")
+        self.notes |= self.preprocessor.notes
+        return network
+
+    def rebuild(self) -> keras.Model:
+        self.preprocessor.blank_vectors = True
+        try:
+            network = self.build()
+        finally:
+            self.preprocessor.blank_vectors = False
+        return self._with_probabilities(self._functional(network), network)
+
+    def train(
+        self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
+    ) -> None:
+        functional = self._functional(network)
+        heads.loss_for(functional)
+        if not heads.gives_logits(network):
+            heads.require_probabilities(functional)
+        self.model = self._with_probabilities(functional, network)
+        if network.compiled:
+            notice("The network is already compiled, so its own optimizer and loss are used")
+        fast_layers = None
+        if self.config.fast and _is_stock_model(network):
+            fast_layers = self.speed_up(functional) if heads.gives_logits(network) else self.forward
+        if not network.compiled and _is_stock_model(network):
+            network = self.trained_part()  # so that `model` holds no optimizer and no graphs
+        self.fit_network(network, fast_layers, train, validation, schedule)
+
+    def validation_batches(self, examples: Examples) -> list[np.ndarray]:
+        if self.own_build is None:
+            return super().validation_batches(examples)
+        return examples.in_order(self.config.batch_size)  # its layers may not ignore padding
+
+    def model_inputs(self, corpus: Corpus) -> Inputs:
+        (expected,) = self.model.inputs
+        return {expected.name: self.preprocessor(corpus).astype(expected.dtype, copy=False)}
+
+    def state(self) -> dict[str, Any]:
+        return self.preprocessor.state()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.preprocessor.restore(state)
+
+    def suit_input(self, network: keras.Model) -> None:
+        """Check that the functional `network` takes the preprocessor's batches."""
+        given, expected = unpacked(self.preprocessor.signature).shape, network.input_shape
+        if len(network.inputs) != 1 or not given.is_compatible_with(expected):
+            raise InputError(
+                f"the network takes {expected}, but the preprocessor gives {tuple(given)}; "
+                "change the network's Input or the detector's settings"
+            )
+
+    def _functional(self, network: keras.Model) -> keras.Model:
+        """The layers of `network` as a functional model, whichever way it was written."""
+        ((name, spec),) = self.preprocessor.signature.items()
+        if isinstance(network, keras.Sequential) and not network.built:
+            network.build(tuple(spec.shape))
+        if _is_stock_model(network):
+            ends = (
+                tensors[0] if len(tensors) == 1 else tensors
+                for tensors in (network.inputs, network.outputs)
+            )
+            functional = keras.Model(*ends, name=network.name)
+        else:
+            inputs = keras.Input(tuple(spec.shape[1:]), dtype=spec.dtype.name, name=name)
+            functional = keras.Model(inputs, network(inputs), name=f"{network.name}_model")
+        self.suit_input(functional)
+        return functional
+
+    @staticmethod
+    def _with_probabilities(functional: keras.Model, network: keras.Model) -> keras.Model:
+        return heads.with_activation(functional) if heads.gives_logits(network) else functional
+
+
+def _is_stock_model(network: keras.Model) -> bool:
+    """Functional or Sequential. A subclass may have a `call` or a `train_step` of its own."""
+    return type(network).__module__.startswith("keras.")

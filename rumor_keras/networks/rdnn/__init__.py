@@ -1,0 +1,1 @@
+"""The RDNN paper: its network, preprocessor, training and rivals."""

@@ -1,0 +1,127 @@
+"""Finds a user's tables in files, pipes, folders and archives, and the classes in their names."""
+
+import bz2
+import gzip
+import lzma
+import os
+import re
+import sys
+import tempfile
+import zipfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from rumor_keras.errors import InputError
+from rumor_keras.tables.options import TableOptions
+from rumor_keras.tables.values import KNOWN_LABELS, label_key
+from rumor_keras.utils import archives
+from rumor_keras.utils.storage import scratch_folder
+
+_PACKING: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_PACKED_SUFFIX = re.compile(r"(?i)\.(gz|bz2|xz)$")
+_TABLE = re.compile(
+    r"(?i)(?!(.*/)?(readme|licen[cs]e|~\$)[^/]*$).*"
+    r"\.(csv|tsv|txt|jsonl?|ndjson|js|xlsx?|ods|parquet)(\.gz|\.bz2|\.xz)?"
+)
+_X_TWEETS = re.compile(r"(.*/)?tweets?(-part\d+)?\.js")
+_WORD = re.compile(r"(?i:(?:non|not|no)[\s_-]*)?(?:[A-Z]?[a-z]+|[A-Z]+|[^\W\d_]+)")
+
+
+class OwnFile(NamedTuple):
+    name: str  # as messages show it
+    source: Any  # a plain file's path, or a DataFrame
+    label: str = ""  # what its name says of its class, where there are several files
+    is_post: bool = False  # the whole file is one post
+
+
+@contextmanager
+def own_files(
+    paths: Sequence[Any], options: TableOptions, left_out: Counter[str]
+) -> Iterator[list[OwnFile]]:
+    """Packed and piped files are copied to a scratch folder, as a reader makes several passes."""
+    with scratch_folder(Path(tempfile.gettempdir())) as scratch:
+        found = [file for path in paths for file in _files(path, scratch, left_out)]
+        yield found if len(found) == 1 else _with_classes(found, options, len(found) == len(paths))
+
+
+def _files(given: Any, scratch: Path, left_out: Counter[str]) -> list[OwnFile]:
+    name, path = "standard input" if given == "-" else str(given), Path(given).expanduser()
+    if given == "-" or not (path.is_file() or path.is_dir()):
+        with nullcontext(sys.stdin.buffer) if given == "-" else path.open("rb") as pipe:
+            path = _copy(pipe, name, "input", scratch, limited=False)
+    if not (path.is_dir() or archives.is_archive(path) or _is_zip_of_files(path)):
+        return [OwnFile(name, _unpacked(path, name, scratch))]
+    names = list(archives.member_names(path))
+    # An X archive has some eighty other files, of likes, messages and advertisements.
+    wanted = {*filter(_X_TWEETS.fullmatch, names)} or {*filter(_TABLE.fullmatch, names)}
+    wanted = set(names) if len(names) == 1 else wanted
+    if not wanted:
+        raise InputError(
+            f"{name}: holds no table and no known corpus; give a CSV, Excel or JSON file"
+        )
+    left_out["other files"] += len(names) - len(wanted)
+    files = []
+    for member, stream in archives.opened(path, wanted):
+        if path.is_dir():
+            shown, file = f"{name.rstrip('/')}/{member.split('/', 2)[2]}", Path(stream.name)
+        else:
+            shown = name + member
+            file = _copy(stream, shown, PurePosixPath(member).name, scratch)
+        files.append(OwnFile(shown, _unpacked(file, shown, scratch)))
+    return sorted(files)
+
+
+def _is_zip_of_files(path: Path) -> bool:
+    """Workbooks are zip files too."""
+    if not zipfile.is_zipfile(path) or path.suffix.lower() == ".parquet":
+        return False
+    return {"/[Content_Types].xml", "/mimetype"}.isdisjoint(archives.member_names(path))
+
+
+def _unpacked(path: Path, name: str, scratch: Path) -> Path:
+    with path.open("rb") as file:
+        start = file.read(8)
+    if not (unpack := next((_PACKING[m] for m in _PACKING if start.startswith(m)), None)):
+        return path
+    with unpack(path) as stream:
+        return _copy(stream, name, _PACKED_SUFFIX.sub("", path.name), scratch)
+
+
+def _copy(stream: IO[bytes], name: str, file: str, scratch: Path, limited: bool = True) -> Path:
+    copy = Path(tempfile.mkdtemp(dir=scratch), file)
+    with copy.open("wb") as target:
+        while True:
+            with archives.damage_named(name):
+                block = stream.read(2**20)
+            if not target.write(block):
+                return copy
+            archives.check_size(name, target.tell() * limited, 0)
+
+
+def _with_classes(files: list[OwnFile], options: TableOptions, named: bool) -> list[OwnFile]:
+    """`named` is whether the user gave each file by name."""
+    asked = {*map(label_key, options.asked("rumor_labels") + options.asked("ignore_labels"))}
+    paths = [Path(_PACKED_SUFFIX.sub("", file.name)).absolute().with_suffix("") for file in files]
+    root = os.path.commonpath([path.parent for path in paths])
+    places = [path.relative_to(root).parts for path in paths]
+    labels = [_class_in(parts, asked) for parts in places]
+    # `fake.txt` is a list of posts, but `fake/1.txt` and `fake_1.txt` are one post each.
+    one_a_class = any(labels) and max(Counter(filter(None, labels)).values()) == 1
+    lists = named or (one_a_class and all(len(parts) == 1 for parts in places))
+    is_text = [file.source.suffix.lower() == ".txt" and not options.text for file in files]
+    return [
+        file._replace(label=label or parts[0], is_post=text and not lists)
+        for file, label, parts, text in zip(files, labels, places, is_text, strict=True)
+    ]
+
+
+def _class_in(parts: Sequence[str], asked: set[str]) -> str:
+    """The folder, file or word of a path that is a label. A file's number never is."""
+    *folders, stem = parts
+    names = [*folders, *[stem] * (not stem.isdigit() or (not folders and stem in asked))]
+    names += [word for name in names for word in _WORD.findall(name)]
+    known = KNOWN_LABELS.keys() | {"true", "false"}
+    return next((n for keys in (asked, known) for n in names if label_key(n) in keys), "")

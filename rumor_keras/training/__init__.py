@@ -1,1 +1,0 @@
-"""How each network gets its preprocessor and is compiled and fitted."""

@@ -1,0 +1,320 @@
+"""Every script, its files and the report."""
+
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import TINY_DRNN, python
+from tiny_encoder import write_encoder
+
+from rumor_keras.detector.registry import MODELS
+from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.pipeline.filters import Interval, MissingColumnError
+from rumor_keras.reporting.claims import CLAIMS, Claim
+from rumor_keras.reporting.figures import drawable
+from rumor_keras.reporting.report import OUR_TARGETS, write_report
+from rumor_keras.reproduction.experiment import Options, find_experiment, scripts
+from rumor_keras.reproduction.presets import PRESETS
+from rumor_keras.runs.compute import compute
+from rumor_keras.runs.run import Run
+
+ROOT = Path(__file__).parents[2]
+README = (ROOT / "README.md").read_text("utf-8")
+WARNING = "synthetic sample, not a reproduction"
+RESULTS = {}
+
+
+class QuickRunner:
+    """Real runs, with a quick classifier in each network's place. `make demo` runs the networks."""
+
+    def __init__(self):
+        self.asked = []
+
+    def results(self, corpus, runs):
+        self.asked += runs
+        for run in runs:  # the script's settings must still suit the model that it named
+            MODELS[run.model].new_learner(run.settings, "en", build=run.build)
+        return [self._result(corpus, run) for run in runs]
+
+    def _result(self, corpus, run):
+        quick = replace(run, model="naive-bayes", settings={}, leak=False, build=None)
+        quick = replace(quick, replies_only=False)  # it reads nothing but source posts
+        if (key := (corpus.digest, str(quick), run.sources_only, run.test_share)) not in RESULTS:
+            RESULTS[key] = compute(corpus, quick)
+        result = RESULTS[key]
+        if not run.min_epochs:
+            return result
+        losses = {name: list(range(run.min_epochs, 0, -1)) for name in ("loss", "val_loss")}
+        all_wrong = [1.0 - label for label in result.labels]
+        return msgspec.structs.replace(result, histories=[losses], last_probabilities=all_wrong)
+
+
+def reproduce(target, folder, **options):
+    runner = QuickRunner()
+    find_experiment(target).reproduce(Options(out=folder, **options), runner)
+    return runner.asked
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines(keepends=True)))
+
+
+def own_table(corpus, path, drop=()):
+    events = corpus.posts.rows()
+    columns = {
+        "event_id": corpus.ids[events],
+        "text": corpus.post_texts(),
+        "label": corpus.labels[events],
+    }
+    columns |= {"time": corpus.times, "followers": corpus.followers, "topic": corpus.topics[events]}
+    pd.DataFrame(columns).drop(columns=list(drop)).to_csv(path, index=False)
+    return str(path)
+
+
+@pytest.mark.parametrize("target", scripts())
+def test_with_no_data_every_target_falls_back_to_the_sample_and_says_so(target, tmp_path, capsys):
+    reproduce(target, tmp_path)
+    shown = capsys.readouterr()
+    assert WARNING in shown.out and "forbids downloads" in shown.err.splitlines()[0]
+    assert [folder.name for folder in tmp_path.iterdir()] == ["sample"]
+    for suffix in ("csv", "md", "tex", "json"):
+        assert WARNING in (tmp_path / f"sample/{target}.{suffix}").read_text("utf-8")
+    for suffix in ("png", "pdf"):
+        assert (tmp_path / f"sample/{target}.{suffix}").exists() == target.startswith("figure")
+    record = json.loads((tmp_path / f"sample/{target}.json").read_bytes())
+    assert record["claims"] == {} and target in OUR_TARGETS
+    if record["provenance"]["seeds"] and "Precision by" not in record["title"]:
+        assert "majority class" in (tmp_path / f"sample/{target}.csv").read_text().lower().replace(
+            "_", " "
+        )
+
+
+def test_generalization_runs_what_is_there_and_names_what_is_not(english, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUMOR_KERAS_DATA", str(tmp_path / "data"))
+    folder = tmp_path / "data/others/hindi"
+    folder.mkdir(parents=True)
+    labels = np.array(["hate", "fake,hate"])[english.labels]
+    posts = pd.DataFrame({"Post": english.sources.post_texts(), "Labels Set": labels})
+    posts[:200].to_csv(folder / "train.csv", index=False)
+    posts[200:].to_csv(folder / "valid.csv", index=False)
+
+    def result():
+        asked = reproduce("generalization", tmp_path)
+        stem = tmp_path / "several/generalization"
+        return asked, read_csv(stem.with_suffix(".csv")), stem.with_suffix(".md").read_text("utf-8")
+
+    asked, (row,), page = result()
+    assert (row["setting"], row["ours"]) == ("hindi, published split", "not run")
+    assert {run.encoder for run in asked} == {"none", None} and str(tmp_path) not in page
+    assert "Not run: liar" in page and "Not run: ours on hindi, as the encoder" in page
+
+    encoder = str(write_encoder(tmp_path / "tiny"))
+    monkeypatch.setattr("rumor_keras.encoder.choice.default_encoder", lambda _: encoder)
+    asked, (row, mean), page = result()
+    assert row["encoder"] == "tiny" and encoder in {run.encoder for run in asked}
+    assert mean["ours"] == row["ours"] and float(row["ours"]) > 0.6 and str(tmp_path) not in page
+
+
+def test_the_readme_quotes_the_generalization_results():
+    rows = read_csv(ROOT / "docs/results/several/generalization.csv")
+    (mean,) = (row for row in rows if row["setting"] == "Mean of 14 settings")
+    quoted = re.search(r"of (\S+), or (\S+) without the encoder. A TF-IDF SVM has (\S+)\.", README)
+    for figure, column in zip(quoted.groups(), ("ours", "n_grams_alone", "svm"), strict=True):
+        assert float(figure) == pytest.approx(float(mean[column]), abs=6e-4)
+
+
+def test_make_knows_every_target():
+    listed = re.search(r"DRNN :=.*?TARGETS", (ROOT / "Makefile").read_text(), re.DOTALL)[0]
+    assert re.findall(r"[a-z][a-z0-9-]+", listed) == list(scripts())
+
+
+def test_table4_keeps_printed_ours_and_leaking_rows_apart(tmp_path):
+    asked = reproduce("table4", tmp_path, preset="full", seeds=2)
+    rows = {row["model"]: row for row in read_csv(tmp_path / "sample/table4.csv")}
+    assert len(rows) == 15 + 10 and rows["DLSTM"]["accuracy_printed"] == "0.9540"
+    assert rows["CI"]["precision_printed"] == rows["DLSTM, leaking"]["accuracy_printed"] == ""
+    apart = ("DLSTM", "DLSTM with embedding", "DLSTM, leaking", "drnn-plus (ours)")
+    assert len({rows[name]["section"] for name in apart}) == len(apart)
+    assert float(rows["DLSTM, last epoch"]["accuracy"]) == 0
+    assert rows["DLSTM, best epoch"]["accuracy"] == rows["DLSTM"]["accuracy"]
+    assert "not valid" in rows["DLSTM, leaking, last epoch"]["section"]
+    assert {(run.seed, run.min_epochs) for run in asked} == {(0, 80), (1, 80)}
+    assert {str(run.followers) for run in asked if run.model == "dlstm"} == {"[500,∞)"}
+
+
+def test_without_follower_counts_table4_is_unfiltered_and_table3_refuses(cli, chinese, tmp_path):
+    data = own_table(chinese, tmp_path / "mine.csv", drop=["followers"])
+    assert not any(run.followers for run in reproduce("table4", tmp_path, data=data))
+    assert "filter is not applied" in (tmp_path / "mine/table4.md").read_text("utf-8")
+    assert "covid-weibo" in cli("reproduce", "table3", "--data", data, fails=True)
+
+
+def test_a_table_of_lone_posts_gets_every_target_that_needs_no_replies(english, tmp_path):
+    data = own_table(
+        english.sources, tmp_path / "gaja.csv", ["event_id", "time", "followers", "topic"]
+    )
+    refused = []
+    for target in scripts():
+        try:
+            reproduce(target, tmp_path, data=data)
+            assert "the user's own data" in (tmp_path / f"gaja/{target}.md").read_text("utf-8")
+        except MissingColumnError:
+            refused.append(target)
+    assert refused == ["table3", "figure3", "figure4", "table5"]
+
+
+def test_two_files_of_one_name_keep_their_results_apart(english, tmp_path):
+    for folder, events in (("a", range(100)), ("b", range(100, 240)), ("a", range(100))):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        data = own_table(english.take(events), tmp_path / folder / "train.csv")
+        reproduce("table1", tmp_path / "out", data=data)
+    first, second = (read_csv(f) for f in sorted((tmp_path / "out").glob("*/table1.csv")))
+    assert [int(rows[0]["count"]) + int(rows[1]["count"]) for rows in (first, second)] == [100, 140]
+    assert first[0]["data"] != second[0]["data"]
+
+
+def test_a_weaker_run_is_written_beside_a_stronger_table(tmp_path):
+    def seeds_of(name):
+        return json.loads((tmp_path / f"sample/{name}.json").read_bytes())["provenance"]["seeds"]
+
+    for options in ({"seeds": 2}, {}, {"seeds": 3}, {"preset": "full", "seeds": 3}, {"seeds": 4}):
+        reproduce("encodings", tmp_path, data="sample", **options)
+    names = ["encodings", "encodings-quick-1-seed", "encodings-quick-4-seeds"]
+    assert sorted(path.stem for path in tmp_path.glob("sample/*.json")) == names
+    assert [len(seeds_of(name)) for name in names] == [3, 1, 4]
+
+
+def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, tmp_path):
+    data = own_table(english, tmp_path / "mine.csv")
+    for target in {claim.target for claim in CLAIMS.values()} - {"table5"}:
+        reproduce(target, tmp_path, data=data)
+    reproduce("table5", tmp_path, data="sample")
+    page = write_report(tmp_path, list(scripts())).read_text("utf-8")
+    verdicts = re.findall(r'class="verdict [a-z-]+">([a-z ]+)<', page)
+    not_run = re.findall(r"<code>(\w+)</code>", page.partition('<details class="not-run">')[2])
+    # The user's file takes the place of only one of the RDNN paper's two corpora.
+    assert not_run == ["table5"] * 4 + ["table9"]
+    assert len(verdicts) + len(not_run) == sum(not c.superseded for c in CLAIMS.values())
+    assert page.index("the majority class 0.") < page.index("data:image") < page.index("<table")
+    assert "rumor-keras reproduce table4 --data mine.csv" in page and str(tmp_path) not in page
+    assert "data:image/png" in page and not re.search(r'(src|href)="(?!data:|#)', page)
+
+
+@pytest.mark.parametrize(
+    ("kind", "printed", "bounds", "verdict"),
+    [
+        ("score", 0.95, (0.935, 0.99), "holds"),
+        ("score", 0.95, (0.90, 0.94), "inconclusive"),
+        ("score", 0.95, (0.60, 0.92), "does not hold"),
+        ("gain", 0.03, (0.001, 0.02), "holds"),
+        ("gain", 0.03, (-0.01, 0.02), "does not hold"),
+        ("gain", 0.03, (-0.01, 0.04), "inconclusive"),
+        ("gain", None, (-0.01, 0.02), "inconclusive"),
+        ("gain", None, (-0.01, 0.009), "does not hold"),
+        ("gain", None, (-0.03, -0.01), "does not hold"),
+        ("no change", None, (-0.01, 0.01), "holds"),
+        ("no change", None, (-0.01, 0.03), "inconclusive"),
+        ("no change", None, (0.03, 0.05), "does not hold"),
+    ],
+)
+def test_the_verdict_rule(kind, printed, bounds, verdict):
+    assert Claim("", "", "", kind, printed).verdict(Estimate(sum(bounds) / 2, *bounds)) == verdict
+
+
+def test_users_text_stays_text_in_every_result_file(tmp_path):
+    posts = [r"=SUM(A1) <script>x</script> | $x$ \input{secret} 100% [a](b)", "@ann 你好"]
+    data = tmp_path / r"$\frac$ <b>谣言.csv"
+    pd.DataFrame({"text": posts, "label": [1, 0]}).to_csv(data, index=False)
+    for target in ("rdnn-table4", "figure5"):  # matplotlib would fail on that name as a formula
+        reproduce(target, tmp_path / "out", data=str(data))
+    (stem,) = (tmp_path / "out").glob("*/rdnn-table4.csv")
+    assert [row["tweet"] for row in read_csv(stem)] == [f"'{post}" for post in posts]
+    latex, markdown = (stem.with_suffix(end).read_text("utf-8") for end in (".tex", ".md"))
+    assert r"\$x\$ \textbackslash{}input\{secret\} 100\%" in latex
+    assert r"&lt;script>x&lt;/script> \| \$x\$ \\input{secret} 100% [a]\(b)" in markdown
+    page = write_report(tmp_path / "out", []).read_text("utf-8")
+    assert "<script" not in page and "<b>" not in page
+    assert drawable("a谣", ["DejaVu Sans"]) == "aU+8C23 "
+
+
+def test_a_students_copy_of_a_script_runs_under_its_own_name(tmp_path):
+    script = (ROOT / "experiments/10_encodings.py").read_text()
+    settings = TINY_DRNN | {"max_epochs": 1}
+    (tmp_path / "30_small_one.py").write_text(
+        script.replace("Run(model,", f"Run(model, {settings},")
+    )
+    done = python("30_small_one.py", cwd=tmp_path)
+    assert done.stderr.startswith("small-one on sample-zh") and "oneDNN" not in done.stderr
+    assert len(read_csv(tmp_path / "results/sample/small-one.csv")) == 4
+
+
+@pytest.mark.parametrize(("target", "model"), [("table4", "dlstm"), ("table8", "rdnn")])
+def test_a_students_model_is_a_row_with_its_paired_difference(target, model, tmp_path):
+    (tmp_path / "my_table.py").write_text(
+        "from rumor_keras import Run\n"
+        "from rumor_keras.lab import add_rows\n"
+        f"table = add_rows({target!r}, dict(Mine=Run({model!r}, dict(patience=9), build=print)))\n"
+    )
+    asked = reproduce(str(tmp_path / "my_table.py"), tmp_path, data="sample")
+    assert [path.stem for path in tmp_path.glob("sample/*.csv")] == ["my-table"]
+    own = [run for run in asked if run.build]
+    for run in own:
+        settings = dict(run.settings)
+        assert settings.pop("patience") == 9
+        assert replace(run, build=None, settings=settings) in asked
+    rows = read_csv(tmp_path / "sample/my-table.csv")
+    assert own and rows[0]["model"].startswith("Mine")
+    assert rows[1]["model"] == f"Mine minus {model.upper()}"
+    assert float(list(rows[1].values())[1]) == 0 < float(list(rows[0].values())[1])
+    reproduce("table1", tmp_path, data="sample")
+    page = write_report(tmp_path, list(scripts())).read_text("utf-8")
+    assert page.index("Your own results") < page.index("Mine minus") < page.index("Table 1.")
+
+
+def test_early_detection_starts_figure_4_from_any_folder(tmp_path):
+    shutil.copytree(ROOT / "experiments", tmp_path / "experiments")
+    figure4 = tmp_path / "experiments/08_figure4.py"
+    figure4.write_text(
+        figure4.read_text()
+        .replace("Run(model,", 'Run("naive-bayes",')
+        .replace("leak=True", "leak=False")
+    )
+    (tmp_path / "elsewhere").mkdir()
+    python(tmp_path / "experiments/early_detection.py", cwd=tmp_path / "elsewhere")
+    rows = read_csv(tmp_path / "elsewhere/results/sample/figure4.csv")
+    deadlines = [row["deadline_in_hours"] for row in rows[:10]]
+    assert deadlines == [*map(str, (0, 1, 4, 8, 12, 24, 48, 72, 96)), "Majority class"]
+    assert rows[2]["dlstm_printed"] == "0.9060"
+
+
+def test_the_reference_preset_spends_its_seeds_on_claims_and_says_so(tmp_path):
+    asked = reproduce("figure4", tmp_path, preset="reference")
+
+    def seeds(model, **fields):
+        alike = (run for run in asked if replace(run, seed=0) == Run(model, **fields))
+        return len({run.seed for run in alike})
+
+    at_four = {"hours": 4, "followers": Interval(501)}
+    counts = [seeds(model, **at_four) for model in ("dsrnn", "dlstm", "dlstm-embedding")]
+    assert counts == [1, 3, PRESETS["reference"].claim_seeds]
+    assert seeds("dsrnn", **at_four, min_epochs=80) == seeds("dsrnn", sources_only=True) == 1
+    rows = {row["deadline_in_hours"]: row for row in read_csv(tmp_path / "sample/figure4.csv")}
+    assert [rows["4"][f"{name}_seeds"] for name in ("dsrnn", "dlstm")] == ["1", "3"]
+    assert rows["training loss, epoch 40"]["dlstm"] == "41"
+    assert rows["training loss, epoch 80"]["dsrnn_printed"] == "0.2900"
+    assert "(3 seeds)" in (tmp_path / "sample/figure4.md").read_text("utf-8")
+    reproduce("table4", tmp_path, preset="reference")
+    assert "Seeds: 0, 1, 2. " in (tmp_path / "sample/table4.md").read_text("utf-8")
+
+
+def test_a_small_corpus_is_cross_validated_for_followers_with_and_without_the_source(tmp_path):
+    asked = reproduce("table3", tmp_path)
+    assert {run.split for run in asked} == {"cross-validation"}
+    assert {run.replies_only for run in asked if run.model == "dlstm-embedding"} == {True, False}
