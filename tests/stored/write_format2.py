@@ -62,7 +62,8 @@ PREPROCESSORS = {
 
 def fitted(name: str, corpus: rk.Corpus, settings: dict) -> rk.Detector:
     """A model that gives all posts one score, or that dropped its encoder, would test nothing."""
-    for seed in itertools.count():
+    # The tiny encoder has random weights, and first earns a place in the model at seed 60.
+    for seed in itertools.count(0 if settings.get("encoder", "none") == "none" else 60):
         rng = np.random.default_rng(seed)
         train = corpus.take(rng.permutation(200)[:70])
         detector = rk.Detector(name, seed=seed, **settings).fit(train)
