@@ -80,7 +80,7 @@ def small_detector(name, **arguments):
     from rumor_keras.detector.registry import MODELS
 
     tiny = TINY_DRNN if name.startswith(("dsrnn", "dgru", "dlstm")) else {}
-    tiny = TINY_TWEETS if MODELS[name].learner.endswith("RDNNLearner") else tiny
+    tiny = TINY_TWEETS if MODELS[name].learner.startswith("networks.rdnn.") else tiny
     return Detector(name, **{"epochs": 2} | tiny | arguments)
 
 

@@ -284,7 +284,7 @@ class Detector:
     @property
     def _has_attention(self) -> bool:
         learner: Any = self.fitted.learner
-        on_words = model_info(self.fitted.name).builder and not learner.reads_replies
+        on_words = getattr(learner, "preprocessor", None) and not learner.reads_replies
         return bool(on_words and attention_layers(learner.model))
 
     def explain(self, posts: Any) -> "list[Explanation]":
@@ -389,7 +389,7 @@ class Detector:
     @property
     def preprocessor(self) -> Any:
         """The adapted `RDNNPreprocessor` or `DRNNPreprocessor` that feeds `network`."""
-        if not model_info(self.fitted.name).builder:
+        if not getattr(self.fitted.learner, "preprocessor", None):
             raise InputError(f"{self.fitted.name} does not use a paper's preprocessor")
         return self.fitted.learner.preprocessor  # type: ignore[attr-defined]
 

@@ -1,7 +1,7 @@
 """A learner whose model is a Keras network, whatever it reads."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
@@ -12,24 +12,31 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.learner import Learner, Schedule, TrainingConfig, TrainingData
 from rumor_keras.networks import outputs as heads
+from rumor_keras.networks.attention import Attention
 from rumor_keras.networks.fast.swap import with_fast_layers
 from rumor_keras.networks.fitting import fit_network
 from rumor_keras.pipeline.batches import Examples, Feed, Inputs, Signature, unpacked
 from rumor_keras.utils.backend import keras, tf
 
 Config = TypeVar("Config", bound=TrainingConfig)
+Builder = Callable[..., keras.Model]
 
 
 class NetworkLearner(Learner[Config]):
     """A subclass says how text becomes input (`adapt`, `examples`) and builds the network.
 
-    After `fit`, `model` is an uncompiled functional model whose output is a probability.
+    After `fit`, `model` is an uncompiled functional model that gives probabilities.
     """
 
     prediction_batch_size: ClassVar[int] = 128
     model: keras.Model
+    preprocessor: Any = None  # a paper's, if it reads through one
 
-    def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
+    def __init__(
+        self, options: dict[str, Any], language: str, seed: int, build: Builder | None = None
+    ) -> None:
+        if build:
+            raise InputError("this model takes no build function; use dlstm or rdnn with it")
         if hasattr(options.get("optimizer"), "get_config") and "learning_rate" in options:
             raise InputError("an optimizer object has its own learning_rate; set it there")
         super().__init__(options, language, seed)
@@ -45,12 +52,16 @@ class NetworkLearner(Learner[Config]):
     @abstractmethod
     def build(self) -> keras.Model: ...
 
+    @abstractmethod
     def state(self) -> dict[str, Any]:
-        """What `adapt` learned, as JSON. Baselines have none, as they are not saved."""
-        raise NotImplementedError
+        """What `adapt` learned, as a tree of dicts, lists, strings, numbers and arrays."""
 
-    def restore(self, state: dict[str, Any]) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def restore(self, state: dict[str, Any]) -> None: ...
+
+    def attention(self, corpus: Corpus) -> list[Attention] | None:
+        """The weights on each event's words, or None if there is no attention over words."""
+        return None
 
     def rebuild(self) -> keras.Model:
         """After `restore`: a network with the layers of `model`, to load its weights into."""
@@ -131,7 +142,7 @@ class NetworkLearner(Learner[Config]):
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
         examples = self.examples(corpus)
-        scores = np.zeros(examples.size)
+        scores = np.zeros(examples.size if self.classes == 2 else (examples.size, self.classes))
         for events in self.prediction_batches(examples):
             scores[events] = self._predict_batch(examples.inputs(events))
         heads.require_finite(scores)

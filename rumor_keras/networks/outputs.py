@@ -10,16 +10,22 @@ from rumor_keras.utils.backend import keras, tf
 _SMALLEST = 1e-30
 
 
+def _has_one_unit(network: keras.Model) -> bool:
+    return network.output_shape in ((None,), (None, 1))
+
+
 def loss_for(network: keras.Model) -> str:
-    shape = network.output_shape
-    if shape in ((None,), (None, 1)):
-        return "binary_crossentropy"
-    if shape == (None, 2):
-        return "sparse_categorical_crossentropy"
-    raise InputError(
-        f"the network's output has the shape {shape}; end it in Dense(1, activation='sigmoid') "
-        "or Dense(2, activation='softmax'), with one row for each event"
-    )
+    return "binary_crossentropy" if _has_one_unit(network) else "sparse_categorical_crossentropy"
+
+
+def require_classes(network: keras.Model, classes: int) -> None:
+    if network.output_shape != (None, classes) and not (classes == 2 and _has_one_unit(network)):
+        sigmoid = "Dense(1, activation='sigmoid') or " * (classes == 2)
+        raise InputError(
+            f"the network's output has the shape {network.output_shape}, but there are {classes} "
+            f"classes; end it in {sigmoid}Dense({classes}, activation='softmax'), with one row for "
+            "each event"
+        )
 
 
 def gives_logits(network: keras.Model) -> bool:
@@ -29,7 +35,7 @@ def gives_logits(network: keras.Model) -> bool:
 
 
 def with_activation(network: keras.Model) -> keras.Model:
-    name = "sigmoid" if loss_for(network) == "binary_crossentropy" else "softmax"
+    name = "sigmoid" if _has_one_unit(network) else "softmax"
     probability = keras.layers.Activation(name, name=f"{name}_of_logits")(network.output)
     return keras.Model(network.input, probability, name=network.name)
 
@@ -48,14 +54,26 @@ def require_probabilities(network: keras.Model) -> None:
 
 
 def log_odds(output: tf.Tensor) -> tf.Tensor:
-    """Keras's sigmoid and softmax keep their logits, which stay exact where they round to 1."""
+    """`(events,)` for two classes, and else the logits, `(events, classes)`."""
+    # Keras's sigmoid and softmax keep their logits, which stay exact where they round to 1.
     logits = getattr(output, "_keras_logits", None)
+    several = output.shape.rank == 2 and output.shape[1] > 2
     if logits is None:
-        rumor = tf.cast(output if output.shape.rank == 1 else output[:, -1], tf.float32)
-        odds = tf.maximum(rumor, _SMALLEST) / tf.maximum(1 - rumor, _SMALLEST)
-        return tf.where((rumor >= 0) & (rumor <= 1), tf.math.log(odds), np.nan)
+        output = tf.cast(output, tf.float32)
+        if several:
+            return _log(output)
+        rumor = output if output.shape.rank == 1 else output[:, -1]
+        return _log(rumor) - _log(1 - rumor)
     logits = tf.cast(logits, tf.float32)
+    if several:
+        return logits
     return logits[:, 1] - logits[:, 0] if logits.shape[-1] == 2 else tf.reshape(logits, [-1])
+
+
+def _log(probabilities: tf.Tensor) -> tf.Tensor:
+    """NaN for what is not a probability."""
+    logs = tf.math.log(tf.maximum(probabilities, _SMALLEST))
+    return tf.where((probabilities >= 0) & (probabilities <= 1), logs, np.nan)
 
 
 def require_finite(scores: Any) -> None:

@@ -1,7 +1,6 @@
 """A paper's network: a preprocessor, and the paper's builder or the user's own function."""
 
 import inspect
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,45 +9,42 @@ from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.learner import Schedule
 from rumor_keras.networks import outputs as heads
-from rumor_keras.networks.learner import NetworkLearner
+from rumor_keras.networks.learner import Builder, NetworkLearner
 from rumor_keras.pipeline.batches import Examples, Inputs, Signature, unpacked
 from rumor_keras.pipeline.preprocessor import Preprocessor
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.settings import call_with, settings_class, values_of
 
-Builder = Callable[..., keras.Model]
+# The data decide these arguments of a builder.
+_FROM_THE_DATA = ("classes", "embedding_matrix")
 
 
 class PaperLearner(NetworkLearner[Any]):
     """Its settings are those of `training`, and the arguments of its preprocessor and builder.
 
     Args:
-        builder: The function in `models/` that builds this model.
-        build: The user's function from the adapted preprocessor to a network, to use in its place.
+        build: The user's function from the adapted preprocessor to a network, to use in the place
+            of `builder`.
     """
 
     training: ClassVar[type]
     preprocessor_class: ClassVar[type[Preprocessor]]
-    # The paper's own builder, whose defaults its rivals share.
-    main_builder: ClassVar[Builder]
+    builder: ClassVar[Builder]
+    main_builder: ClassVar[Builder]  # the paper's own, whose defaults its rivals share
+    preset: ClassVar[dict[str, Any]] = {}  # the settings that make it this model
     not_settings: ClassVar[tuple[str, ...]]
 
     def __init__(
-        self,
-        options: dict[str, Any],
-        language: str,
-        seed: int,
-        builder: Builder,
-        build: Builder | None = None,
+        self, options: dict[str, Any], language: str, seed: int, build: Builder | None = None
     ) -> None:
-        sources = (self.preprocessor_class, type(self).main_builder, builder)
-        self.config_class = settings_class(*sources, base=self.training, without=self.not_settings)
-        super().__init__(options, language, seed)
-        self.builder = builder
+        sources = (self.preprocessor_class, type(self).main_builder, type(self).builder)
+        without = (*self.not_settings, *_FROM_THE_DATA)
+        self.config_class = settings_class(*sources, base=self.training, without=without)
+        super().__init__(self.preset | options, language, seed)
         self.own_build = build
         given = values_of(self.config) | {"language": language, "seed": seed}
-        self.preprocessor: Any = call_with(self.preprocessor_class, given)
+        self.preprocessor = call_with(self.preprocessor_class, given)
         arguments = inspect.signature(self.preprocessor_class).parameters
         for_layers = {
             name for source in sources[1:] for name in inspect.signature(source).parameters
@@ -68,14 +64,14 @@ class PaperLearner(NetworkLearner[Any]):
 
     def build(self) -> keras.Model:
         if self.own_build is None:
-            settings = values_of(self.config) | {
-                "vocabulary_size": self.preprocessor.vocabulary_size
-            }
-            if "embedding_matrix" in inspect.signature(self.builder).parameters:
+            builder = type(self).builder
+            sizes = {"vocabulary_size": self.preprocessor.vocabulary_size, "classes": self.classes}
+            settings = values_of(self.config) | sizes
+            if "embedding_matrix" in inspect.signature(builder).parameters:
                 settings["embedding_matrix"] = self.preprocessor.word_vectors()
-            network = call_with(self.builder, settings)
+            network = call_with(builder, settings)
         else:
-            if unused := ", ".join(sorted(self._unused - {"cell"})):
+            if unused := ", ".join(sorted(self._unused)):
                 notice(f"Your function decides the layers, so these settings are unused: {unused}")
             network = self.own_build(self.preprocessor)
         if not isinstance(network, keras.Model):
@@ -95,7 +91,7 @@ class PaperLearner(NetworkLearner[Any]):
         self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
     ) -> None:
         functional = self._functional(network)
-        heads.loss_for(functional)
+        heads.require_classes(functional, self.classes)
         if not heads.gives_logits(network):
             heads.require_probabilities(functional)
         self.model = self._with_probabilities(functional, network)

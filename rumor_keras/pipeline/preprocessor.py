@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import msgspec
 import numpy as np
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import RUMOR_CLASSES, Corpus
 from rumor_keras.datasets.loading import load_corpus, load_posts
 from rumor_keras.errors import InputError
 from rumor_keras.pipeline.batches import Examples, Feed, Signature, unpacked
@@ -35,6 +35,7 @@ class Preprocessor(ABC):
 
     def __init__(self, **settings: Any) -> None:
         self.settings = checked(settings, settings_class(type(self)))
+        self.classes: tuple[str, ...] = RUMOR_CLASSES  # of the corpus that `adapt` saw
         # How well the last word vectors covered the vocabulary, and how long they took.
         self.notes: dict[str, float] = {}
         # Set while a saved network is built again, as its weights then replace the vectors.
@@ -78,7 +79,7 @@ class Preprocessor(ABC):
         return len(self.vocabulary)
 
     def adapt(self, data: Any) -> Self:
-        """Learn the vocabulary. Give it the training part only.
+        """Learn the vocabulary, and the names of the `classes`. Give it the training part only.
 
         Args:
             data: A `Corpus`, a corpus name, a path, a DataFrame, a list of posts, or a
@@ -99,7 +100,7 @@ class Preprocessor(ABC):
         corpus = self._read(data, labelled=False)
         if not len(corpus):
             raise InputError("adapt needs at least one post")
-        self._train = self._visible(corpus)
+        self.classes, self._train = corpus.classes, self._visible(corpus)
         self._learn(self._train)
         return self
 
@@ -232,12 +233,17 @@ class Preprocessor(ABC):
 
     def state(self) -> dict[str, Any]:
         """What `adapt` learned, as JSON."""
-        return {"words": self.vocabulary.words.to_pylist(), "embedding_dim": self._vector_width}
+        return {
+            "words": self.vocabulary.words.to_pylist(),
+            "embedding_dim": self._vector_width,
+            "classes": list(self.classes),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         """The reverse of `state`."""
         self._vocabulary = Vocabulary(msgspec.convert(state["words"], list[str]))
         self._vector_width = state.get("embedding_dim", self._vector_width)
+        self.classes = msgspec.convert(state.get("classes", RUMOR_CLASSES), tuple[str, ...])
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickled and copied as it is saved: without the training posts."""

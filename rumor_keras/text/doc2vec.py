@@ -1,5 +1,7 @@
 """gensim's doc2vec, with an inference that gives a text the same vector every time."""
 
+from typing import Any, Self
+
 import numpy as np
 
 from rumor_keras.utils.console import progress
@@ -9,12 +11,29 @@ _INFERENCE_RATES = (0.1, 0.05, 0.025)
 
 
 class DocumentVectors:
-    def __init__(self, documents: list[list[str]], dimensions: int, seed: int) -> None:
+    """What inference needs of a fitted model: its words, their counts and their output weights.
+
+    `sample` is gensim's setting that skips some uses of common words.
+    """
+
+    def __init__(
+        self, words: list[str], counts: np.ndarray, weights: np.ndarray, sample: float
+    ) -> None:
+        from gensim.models.doc2vec import Doc2Vec
+
+        self.dimensions = weights.shape[1]
+        self._model = Doc2Vec(
+            dm=0, vector_size=self.dimensions, min_count=1, sample=sample, sorted_vocab=False
+        )
+        self._model.build_vocab_from_freq(dict(zip(words, counts.tolist(), strict=True)))
+        self._model.syn1neg[:] = weights
+
+    @classmethod
+    def fit(cls, documents: list[list[str]], dimensions: int, seed: int) -> Self:
         from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 
-        self.dimensions = dimensions
         tagged = [TaggedDocument(words, [tag]) for tag, words in enumerate(filter(None, documents))]
-        self._model = Doc2Vec(
+        model = Doc2Vec(
             tagged,
             dm=0,
             vector_size=dimensions,
@@ -25,6 +44,11 @@ class DocumentVectors:
             workers=1,
             seed=seed,
         )
+        return cls(**_state_of(model))
+
+    def state(self) -> dict[str, Any]:
+        """The arguments that make it again."""
+        return _state_of(self._model)
 
     def infer(self, documents: list[list[str]]) -> np.ndarray:
         """As `infer_vector`, which starts from Python's per-process hash and so is not used."""
@@ -49,3 +73,8 @@ class DocumentVectors:
                     )
                 advance(1)
         return vectors
+
+
+def _state_of(model: Any) -> dict[str, Any]:
+    words, counts = model.wv.index_to_key, model.wv.expandos["count"]
+    return {"words": words, "counts": counts, "weights": model.syn1neg, "sample": model.sample}

@@ -148,7 +148,7 @@ def test_a_model_of_an_edited_builder_loads_after_the_edit_is_undone(
         return build_drnn(cell, groups, group_length, dense_units, width)
 
     with monkeypatch.context() as patch:
-        patch.setattr("rumor_keras.networks.drnn.builder.build_drnn", edited)
+        patch.setattr("rumor_keras.networks.drnn.learner.DRNN.builder", edited)
         detector = Detector("dlstm", epochs=1).fit(english)
     detector.save(tmp_path)
     np.testing.assert_allclose(Detector.load(tmp_path).predict(POSTS), detector.predict(POSTS))

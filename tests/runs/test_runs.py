@@ -270,7 +270,7 @@ def test_a_key_follows_the_code_of_its_own_model_but_not_comments(tmp_path):
     later = keys_after("text/vocabulary.py", "CHANGED = 1\n")
     assert (later != start).all()
     assert (keys_after("plus/blend.py", "CHANGED = 1\n") == later).all()
-    new_line = 'MODELS["mine"] = _drnn("mine", "gru")\n'
+    new_line = 'MODELS["mine"] = MODELS["dgru"]\n'
     assert (keys_after("detector/registry.py", new_line) == later).all()
     for helper, line in (
         ("networks/rdnn/helper.py", "from .helper import WIDTH"),

@@ -1,21 +1,21 @@
 """The eight-layer DRNN (Symmetry, 2019), as in that paper's Table 2."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from rumor_keras.errors import require_choice
-from rumor_keras.networks.drnn.preprocessor import (
-    EMBEDDING_DIM,
-    GROUP_LENGTH,
-    GROUPS,
-    VocabularySize,
-)
 from rumor_keras.networks.layers import MeanEmbedding
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.settings import Count
 
 layers = keras.layers
 CELLS = {"simple": layers.SimpleRNN, "gru": layers.GRU, "lstm": layers.LSTM}
+GROUPS = 32
+GROUP_LENGTH = 3000
+EMBEDDING_DIM = 100
 EMBEDDED_WORDS = 20_000
+VocabularySize = Annotated[int, Meta(ge=3)]  # padding, the unknown word and one more
 
 
 def build_drnn(
@@ -27,6 +27,7 @@ def build_drnn(
     embedding: bool = False,
     vocabulary_size: VocabularySize | None = None,
     embedding_dim: Count = EMBEDDING_DIM,
+    classes: int = 2,
 ) -> keras.Model:
     """Build the DRNN. Train it with `binary_crossentropy`.
 
@@ -41,11 +42,14 @@ def build_drnn(
         vocabulary_size: The number of indices that the embedding knows, by default 20,000. The
             preprocessor numbers words commonest first, and rarer words read as unknown.
         embedding_dim: The width of the embedding.
+        classes: The number of classes. With more than two, the network ends in a softmax and
+            is trained with `sparse_categorical_crossentropy`.
 
     Returns:
         An uncompiled model. Its input, from `DRNNPreprocessor`, is `(batch, groups + 1,
         group_length)`: word indices as plain numbers, with zeros for padding. There is no
-        mask. Its output is `(batch, 1)`, the probability of rumor.
+        mask. Its output is `(batch, 1)`, the probability of rumor, or with more than two classes
+        `(batch, classes)`.
 
     >>> model = build_drnn("gru")
     >>> model.input_shape, model.output_shape
@@ -66,6 +70,6 @@ def build_drnn(
     x = layers.Dense(dense_units[1], activation="relu", name="Fully-Conn2")(x)
     x = CELLS[cell](rnn_units, return_sequences=True, name="RNN1")(x)
     x = CELLS[cell](rnn_units, name="RNN2")(x)
-    x = layers.Dense(1, name="Fully-Conn3")(x)
-    probability = layers.Activation("sigmoid", name="Prob")(x)
+    x = layers.Dense(1 if classes == 2 else classes, name="Fully-Conn3")(x)
+    probability = layers.Activation("sigmoid" if classes == 2 else "softmax", name="Prob")(x)
     return keras.Model(stream, probability, name=f"drnn_{cell}")

@@ -1,13 +1,13 @@
 """How the DRNN is trained: as in its paper, on input that stays unpadded where it can."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.learner import TrainingConfig
-from rumor_keras.networks.drnn.builder import build_drnn
+from rumor_keras.networks.drnn.builder import EMBEDDED_WORDS, build_drnn
 from rumor_keras.networks.drnn.preprocessor import DRNNPreprocessor
 from rumor_keras.networks.fast.bands import cut_into_bands
 from rumor_keras.networks.fast.swap import with_fast_layers
@@ -25,13 +25,13 @@ class DRNNTraining(TrainingConfig):
     patience: Count = 5
 
 
-class DRNNLearner(PaperLearner):
+class DRNN(PaperLearner):
     training = DRNNTraining
     preprocessor_class = DRNNPreprocessor
-    main_builder = build_drnn
+    builder = main_builder = build_drnn
     # A run or `predict(hours=)` filters the corpus itself, in the same way for every model.
     # No detector that can be saved gets the `numbering` that may leak labels.
-    not_settings = ("hours", "followers", "numbering", "language", "seed", "embedding_matrix")
+    not_settings = ("hours", "followers", "numbering", "language", "seed")
 
     def speed_up(self, network: keras.Model) -> keras.Model:
         return with_fast_layers(network, bands=True) if self.config.fast else network
@@ -64,3 +64,30 @@ class DRNNLearner(PaperLearner):
     @property
     def _reads_unpadded(self) -> bool:
         return len(self.forward.inputs) > 1
+
+
+class DSRNN(DRNN):
+    preset: ClassVar = {"cell": "simple"}
+
+
+class DGRU(DRNN):
+    preset: ClassVar = {"cell": "gru"}
+
+
+class DLSTM(DRNN):
+    preset: ClassVar = {"cell": "lstm"}
+
+
+_EMBEDDING = {"embedding": True, "vocabulary_size": EMBEDDED_WORDS}
+
+
+class DSRNNWithEmbedding(DRNN):
+    preset = DSRNN.preset | _EMBEDDING
+
+
+class DGRUWithEmbedding(DRNN):
+    preset = DGRU.preset | _EMBEDDING
+
+
+class DLSTMWithEmbedding(DRNN):
+    preset = DLSTM.preset | _EMBEDDING

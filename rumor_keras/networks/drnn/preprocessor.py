@@ -10,6 +10,7 @@ from msgspec import Meta
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.loading import load_threads
 from rumor_keras.errors import InputError
+from rumor_keras.networks.drnn.builder import EMBEDDING_DIM, GROUP_LENGTH, GROUPS, VocabularySize
 from rumor_keras.pipeline import filters
 from rumor_keras.pipeline.batches import Examples, Inputs, Signature, step_rows
 from rumor_keras.pipeline.filters import Interval
@@ -21,11 +22,6 @@ from rumor_keras.text.vocabulary import RESERVED, Vocabulary
 from rumor_keras.utils.backend import tf
 from rumor_keras.utils.ragged import Ragged
 from rumor_keras.utils.settings import Count
-
-GROUPS = 32
-GROUP_LENGTH = 3000
-EMBEDDING_DIM = 100
-VocabularySize = Annotated[int, Meta(ge=3)]  # padding, the unknown word and one more
 
 
 class DRNNPreprocessor(Preprocessor):

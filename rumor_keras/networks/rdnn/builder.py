@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 import numpy as np
 
 from rumor_keras.networks.layers import HybridPooling, MultiConv1D, SequenceAttention, Tensor
-from rumor_keras.networks.rdnn.preprocessor import EMBEDDING_DIM, VOCABULARY_SIZE
 from rumor_keras.utils.backend import keras
 from rumor_keras.utils.settings import NOT_EMPTY, Count
 
 layers = keras.layers
+VOCABULARY_SIZE = 5000
+EMBEDDING_DIM = 300
 
 
 def build_rdnn(
@@ -24,6 +25,7 @@ def build_rdnn(
     attend_to: Sequence[Literal["conv", "bilstm"]] = ("conv", "bilstm"),
     pools: Annotated[Sequence[Literal["max", "average"]], NOT_EMPTY] = ("max", "average"),
     embedding_matrix: np.ndarray | None = None,
+    classes: int = 2,
 ) -> keras.Model:
     """Build the RDNN. Train it with `sparse_categorical_crossentropy`.
 
@@ -39,11 +41,12 @@ def build_rdnn(
         pools: The poolings over time that HPOOL joins. Leave one out for an ablation.
         embedding_matrix: The embedding's starting weights, from `preprocessor.word_vectors()`.
             Its shape replaces the first two arguments. By default the weights start at random.
+        classes: The number of classes.
 
     Returns:
         An uncompiled model. Its input, from `RDNNPreprocessor`, is `(batch, words)` indices with
-        zeros for padding, which never changes a score. Its output is `(batch, 2)`, the
-        probabilities of non-rumor and rumor.
+        zeros for padding, which never changes a score. Its output is `(batch, classes)`, the
+        probability of each class: with two, of non-rumor and rumor.
 
     >>> build_rdnn().get_layer("dense").count_params()
     16512
@@ -58,7 +61,7 @@ def build_rdnn(
         x = SequenceAttention(attention_units, name="bilstm_attention")(x, mask=mask)
     x = HybridPooling(pools, name="hpool")(x, mask=mask)
     x = layers.Dense(dense_units, activation="relu", name="dense")(x)
-    x = layers.Dense(2, name="classes")(x)
+    x = layers.Dense(classes, name="classes")(x)
     probabilities = layers.Activation("softmax", name="softmax")(x)
     return keras.Model(words, probabilities, name="rdnn")
 

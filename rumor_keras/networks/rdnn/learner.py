@@ -1,12 +1,15 @@
 """How the RDNN and its rivals are trained: as in its paper, on batches of like length."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
 from rumor_keras.learner import TrainingConfig
+from rumor_keras.networks.attention import Attention, attention_layers, attention_weights
+from rumor_keras.networks.learner import Builder
 from rumor_keras.networks.paper import PaperLearner
 from rumor_keras.networks.rdnn.builder import build_rdnn
 from rumor_keras.networks.rdnn.preprocessor import RDNNPreprocessor
@@ -22,13 +25,19 @@ class RDNNTraining(TrainingConfig):
     batch_size: Count = RDNNPreprocessor.default_batch_size
 
 
-class RDNNLearner(PaperLearner):
+class RDNN(PaperLearner):
     training = RDNNTraining
     preprocessor_class = RDNNPreprocessor
+    builder: ClassVar[Builder] = build_rdnn
     main_builder = build_rdnn
-    not_settings = ("seed", "embedding_matrix")
+    not_settings = ("seed",)
     reads_replies = False
     prediction_batch_size = 256
+
+    def attention(self, corpus: Corpus) -> list[Attention] | None:
+        if not attention_layers(self.model):
+            return None
+        return attention_weights(self.model, self.preprocessor, corpus)
 
     def suit_input(self, network: keras.Model) -> None:
         """Pad to `max_words` for a network that cannot read a short batch."""

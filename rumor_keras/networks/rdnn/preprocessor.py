@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import require_choice
+from rumor_keras.networks.rdnn.builder import EMBEDDING_DIM, VOCABULARY_SIZE
 from rumor_keras.pipeline.batches import Examples, Inputs, Signature
 from rumor_keras.pipeline.preprocessor import Preprocessor
 from rumor_keras.text.rules import RULES, Lemmas, stages
@@ -20,9 +21,6 @@ from rumor_keras.text.vector_files import has_subwords
 from rumor_keras.text.vocabulary import UNKNOWN, Vocabulary
 from rumor_keras.utils.backend import tf
 from rumor_keras.utils.settings import Count
-
-VOCABULARY_SIZE = 5000
-EMBEDDING_DIM = 300
 
 
 class RDNNPreprocessor(Preprocessor):

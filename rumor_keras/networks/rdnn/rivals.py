@@ -9,30 +9,51 @@ import numpy as np
 
 from rumor_keras.networks.layers import HybridPooling, MultiConv1D, SequenceAttention, Tensor
 from rumor_keras.networks.rdnn.builder import embed_words
+from rumor_keras.networks.rdnn.learner import RDNN
 from rumor_keras.utils.backend import keras
 
 layers = keras.layers
 
 
 def build_cnn(
-    embedding_matrix: np.ndarray, filters: int, widths: Sequence[int], dense_units: int
+    embedding_matrix: np.ndarray,
+    filters: int,
+    widths: Sequence[int],
+    dense_units: int,
+    classes: int,
 ) -> keras.Model:
     words, x, mask = _embed(embedding_matrix)
     x = MultiConv1D(filters, widths, name="conv")(x, mask=mask)
     x = HybridPooling(["max"], name="max_pool")(x, mask=mask)
-    return _classify(words, x, dense_units, "cnn")
+    return _classify(words, x, dense_units, classes, "cnn")
 
 
-def build_lstm(embedding_matrix: np.ndarray, lstm_units: int, dense_units: int) -> keras.Model:
+class CNN(RDNN):
+    builder = build_cnn
+
+
+def build_lstm(
+    embedding_matrix: np.ndarray, lstm_units: int, dense_units: int, classes: int
+) -> keras.Model:
     words, x, mask = _embed(embedding_matrix)
     x = layers.LSTM(lstm_units, name="lstm")(x, mask=mask)
-    return _classify(words, x, dense_units, "lstm")
+    return _classify(words, x, dense_units, classes, "lstm")
 
 
-def build_bilstm(embedding_matrix: np.ndarray, lstm_units: int, dense_units: int) -> keras.Model:
+class LSTM(RDNN):
+    builder = build_lstm
+
+
+def build_bilstm(
+    embedding_matrix: np.ndarray, lstm_units: int, dense_units: int, classes: int
+) -> keras.Model:
     words, x, mask = _embed(embedding_matrix)
     x = layers.Bidirectional(layers.LSTM(lstm_units), name="bilstm")(x, mask=mask)
-    return _classify(words, x, dense_units, "bilstm")
+    return _classify(words, x, dense_units, classes, "bilstm")
+
+
+class BiLSTM(RDNN):
+    builder = build_bilstm
 
 
 def build_cnn_bilstm(
@@ -41,19 +62,30 @@ def build_cnn_bilstm(
     widths: Sequence[int],
     lstm_units: int,
     dense_units: int,
+    classes: int,
 ) -> keras.Model:
     words, x, mask = _embed(embedding_matrix)
     x = MultiConv1D(filters, widths, name="conv")(x, mask=mask)
     x = layers.Bidirectional(layers.LSTM(lstm_units), name="bilstm")(x, mask=mask)
-    return _classify(words, x, dense_units, "cnn_bilstm")
+    return _classify(words, x, dense_units, classes, "cnn_bilstm")
 
 
-def build_kim_cnn(embedding_matrix: np.ndarray, filters: int, widths: Sequence[int]) -> keras.Model:
+class CNNBiLSTM(RDNN):
+    builder = build_cnn_bilstm
+
+
+def build_kim_cnn(
+    embedding_matrix: np.ndarray, filters: int, widths: Sequence[int], classes: int
+) -> keras.Model:
     """Kim (2014): max over time, dropout of a half, and no hidden layer."""
     words, x, mask = _embed(embedding_matrix)
     x = MultiConv1D(filters, widths, name="conv")(x, mask=mask)
     x = HybridPooling(["max"], name="max_pool")(x, mask=mask)
-    return _classify(words, layers.Dropout(0.5, name="dropout")(x), None, "kim_cnn")
+    return _classify(words, layers.Dropout(0.5, name="dropout")(x), None, classes, "kim_cnn")
+
+
+class KimCNN(RDNN):
+    builder = build_kim_cnn
 
 
 def build_cnn_lstm(
@@ -62,30 +94,45 @@ def build_cnn_lstm(
     widths: Sequence[int],
     lstm_units: int,
     dense_units: int,
+    classes: int,
 ) -> keras.Model:
     words, x, mask = _embed(embedding_matrix)
     x = MultiConv1D(filters, widths, name="conv")(x, mask=mask)
     x = layers.LSTM(lstm_units, name="lstm")(x, mask=mask)
-    return _classify(words, x, dense_units, "cnn_lstm")
+    return _classify(words, x, dense_units, classes, "cnn_lstm")
+
+
+class CNNLSTM(RDNN):
+    builder = build_cnn_lstm
 
 
 def build_attention_rnn(
-    embedding_matrix: np.ndarray, lstm_units: int, attention_units: int, dense_units: int
+    embedding_matrix: np.ndarray,
+    lstm_units: int,
+    attention_units: int,
+    dense_units: int,
+    classes: int,
 ) -> keras.Model:
     """The attention-weighted sum of an LSTM's states."""
     words, x, mask = _embed(embedding_matrix)
     x = layers.LSTM(lstm_units, return_sequences=True, name="lstm")(x, mask=mask)
     x = SequenceAttention(attention_units, name="attention")(x, mask=mask)
     x = HybridPooling(["average"], name="average_pool")(x, mask=mask)
-    return _classify(words, x, dense_units, "attention_rnn")
+    return _classify(words, x, dense_units, classes, "attention_rnn")
+
+
+class AttentionRNN(RDNN):
+    builder = build_attention_rnn
 
 
 def _embed(matrix: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
     return embed_words(len(matrix), matrix.shape[1], matrix)
 
 
-def _classify(words: Tensor, features: Tensor, dense_units: int | None, name: str) -> keras.Model:
+def _classify(
+    words: Tensor, features: Tensor, dense_units: int | None, classes: int, name: str
+) -> keras.Model:
     if dense_units:
         features = layers.Dense(dense_units, activation="relu", name="dense")(features)
-    logits = layers.Dense(2, name="classes")(features)
+    logits = layers.Dense(classes, name="classes")(features)
     return keras.Model(words, layers.Activation("softmax", name="softmax")(logits), name=name)
