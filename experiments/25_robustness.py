@@ -11,7 +11,7 @@ from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
 
 
-@experiment(WEIBO, GAJA, KAGGLE)
+@experiment(WEIBO, GAJA, KAGGLE, multiclass=True)
 def robustness(lab: Lab) -> Output:
     models = ["dlstm", "drnn-plus"] if lab.threads else ["rdnn", "rdnn-plus"]
     models.append("tfidf-svm")

@@ -25,11 +25,14 @@ class Script(Experiment):
         cli.main(["reproduce", str(self.script), *sys.argv[1:]])
 
 
-def experiment(*needs: Need) -> Callable[[Callable[[Lab], Output]], Script]:
+def experiment(
+    *needs: Need, multiclass: bool = False
+) -> Callable[[Callable[[Lab], Output]], Script]:
     """Mark a script's function from a `Lab` to an `Output`. Its `main()` runs it as a command.
 
     Args:
         needs: The corpora of the papers that it is about. With no `--data` it runs on each.
+        multiclass: It also works with other classes than rumor and non-rumor.
 
     >>> from rumor_keras.datasets.needs import WEIBO
     >>> from rumor_keras.reporting.table import Table
@@ -41,7 +44,7 @@ def experiment(*needs: Need) -> Callable[[Callable[[Lab], Output]], Script]:
     >>> svm.needs[0].stand_in
     'ced'
     """
-    return lambda make: Script(make, needs, Path(inspect.getfile(make)))
+    return lambda make: Script(make, needs, Path(inspect.getfile(make)), multiclass)
 
 
 def add_rows(target: str, rows: Mapping[str, Run]) -> Script:
@@ -61,4 +64,4 @@ def add_rows(target: str, rows: Mapping[str, Run]) -> Script:
     """
     require_choice("table for your own rows", target, ("table4", "table8"))
     table, script = find_experiment(target), Path(inspect.stack(0)[1].filename)
-    return Script(table.make, table.needs, script, dict(rows))
+    return Script(table.make, table.needs, script, own_rows=dict(rows))

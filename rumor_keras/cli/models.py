@@ -81,9 +81,9 @@ def train(
     scores |= {"data": data_name(corpus.name)}
     (print_json if as_json else print_training)(scores | {"model_dir": str(out)})
     if report:
-        from rumor_keras.reporting.model_report import write_predictions
+        from rumor_keras.reporting.model_report import write_old_predictions
 
-        notice(f"Wrote {write_predictions(report, held_out, scores)}")
+        notice(f"Wrote {write_old_predictions(report, held_out, scores)}")
 
 
 def export(

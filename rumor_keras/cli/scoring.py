@@ -87,10 +87,10 @@ def evaluate(
     else:
         print_evaluation(scores, _rumor_share(detector))
     if out:
-        from rumor_keras.reporting.model_report import write_predictions
+        from rumor_keras.reporting.model_report import write_old_predictions
 
         predictions = predictions_of(detector, corpus, hours)
-        notice(f"Wrote {write_predictions(out, predictions, scores)}")
+        notice(f"Wrote {write_old_predictions(out, predictions, scores)}")
 
 
 @reads_tables

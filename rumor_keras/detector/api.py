@@ -17,7 +17,7 @@ from rumor_keras.detector.registry import SAVABLE, model_info
 from rumor_keras.ensemble.learner import PlusLearner
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.evaluation.metrics import THRESHOLD, summarize
-from rumor_keras.evaluation.splits import require_both_classes, validation_mask
+from rumor_keras.evaluation.splits import require_every_class, validation_mask
 from rumor_keras.evaluation.thresholds import Threshold, find_threshold
 from rumor_keras.learner import History, Learner, Schedule, TrainingData
 from rumor_keras.networks.attention import Attention, attention_layers, attention_weights
@@ -113,7 +113,7 @@ class Detector:
         'svm'
         """
         corpus = load_corpus(data) if labels is None else load_posts(data, labels)
-        require_both_classes(corpus, least=2)
+        require_every_class(corpus, least=2)
         if self.epochs is not None and self.epochs < 1:
             raise InputError(f"epochs must be 1 or more, not {self.epochs}")
         if self.build is not None and (

@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import stats
 
-from rumor_keras.corpus import Corpus
-from rumor_keras.evaluation.splits import make_folds, possible_splits, require_both_classes
+from rumor_keras.corpus import RUMOR_CLASSES, Corpus
+from rumor_keras.evaluation.splits import make_folds, possible_splits, require_every_class
 from rumor_keras.text.duplicates import near_duplicate_groups
 from rumor_keras.text.rules import URL
 
 # Strict, because a corpus gets several tests and a shuffled one should pass them all.
 SIGNIFICANCE = 1e-4
-LEAST_BALANCED_ACCURACY = 0.55
-LEAST_GAP = 0.25  # in the share of rumors, for a yes-or-no field that few events have
+LEAST_ABOVE_CHANCE = 0.05  # in balanced accuracy
+LEAST_GAP = 0.25  # in the share of a class, for a yes-or-no field that few events have
 _MAX_BINS = 30
 _EVENTS_A_BIN = 25
 _FOLDS = 5
@@ -71,18 +71,18 @@ class Audit:
             )
         if self.conflicting_texts:
             findings.append(
-                f"Conflicting labels: {self.conflicting_texts:,} source texts stand under both "
-                f"labels, such as {', '.join(self.conflict_examples[0])}."
+                f"Conflicting labels: {self.conflicting_texts:,} source texts stand under "
+                f"different labels, such as {', '.join(self.conflict_examples[0])}."
             )
         return findings + [probe.finding for probe in self.probes if probe.shortcut]
 
 
 def audit(corpus: Corpus) -> Audit:
-    require_both_classes(corpus)
+    require_every_class(corpus)
     source_texts = corpus.text_ids[corpus.source_posts]
-    rumors, uses = np.bincount(source_texts, corpus.labels), np.bincount(source_texts)
-    conflicts = np.flatnonzero((rumors > 0) & (rumors < uses))
-    probes = (_probe(name, *field, corpus.labels) for name, field in _fields(corpus).items())
+    labelled_texts = np.unique(source_texts.astype(np.int64) * len(corpus.classes) + corpus.labels)
+    conflicts = np.flatnonzero(np.bincount(labelled_texts // len(corpus.classes)) > 1)
+    probes = (_probe(name, *field, corpus) for name, field in _fields(corpus).items())
     return Audit(
         corpus=corpus.name,
         events=len(corpus),
@@ -129,30 +129,33 @@ def _fields(corpus: Corpus) -> dict[str, tuple[str, np.ndarray]]:
     }
 
 
-def _probe(name: str, what: str, values: np.ndarray, labels: np.ndarray) -> Probe | None:
+def _probe(name: str, what: str, values: np.ndarray, corpus: Corpus) -> Probe | None:
     """None if the field does not vary. Events without a value are for the `missing` probes."""
     is_mark, known = values.dtype == bool, ~np.isnan(values)
-    values, labels = values[known], labels[known]
-    if len(set(labels)) < 2 or values.min() == values.max():
+    values = values[known]
+    classes, labels = np.unique(corpus.labels[known], return_inverse=True)
+    if len(classes) < 2 or values.min() == values.max():
         return None
     bins = values.astype(int) if is_mark else _quantile_bins(values)
-    table = _counts(bins, labels, bins.max() + 1)
-    test = stats.fisher_exact if len(table) == 2 else stats.chi2_contingency
+    table = _counts(bins, labels)
+    test = stats.fisher_exact if table.shape == (2, 2) else stats.chi2_contingency
     p_value = float(test(table).pvalue)
     accuracy, balanced = _cross_validated(bins, labels)
-    shares = table[:, 1] / table.sum(axis=1)
 
-    strong = balanced >= LEAST_BALANCED_ACCURACY
+    strong = balanced >= 1 / len(classes) + LEAST_ABOVE_CHANCE
     finding = (
         f"Shortcut: {what} alone predicts the label with accuracy {accuracy:.3f} (majority class "
         f"{table.sum(axis=0).max() / len(labels):.3f}) and balanced accuracy {balanced:.3f} "
-        "(chance 0.5)."
+        f"(chance {1 / len(classes):.3g})."
     )
     if is_mark:
-        strong = strong or abs(shares[1] - shares[0]) >= LEAST_GAP
+        without, within = table / table.sum(axis=1, keepdims=True)
+        shown = 1 if len(classes) == 2 else np.abs(within - without).argmax()
+        strong = strong or abs(within[shown] - without[shown]) >= LEAST_GAP
+        kind = "rumors" if corpus.classes == RUMOR_CLASSES else repr(corpus.classes[classes[shown]])
         finding += (
-            f" {shares[1]:.0%} of the {table[1].sum():,} events with it are rumors, and "
-            f"{shares[0]:.0%} of the rest."
+            f" {within[shown]:.0%} of the {table[1].sum():,} events with it are {kind}, and "
+            f"{without[shown]:.0%} of the rest."
         )
     return Probe(
         name, accuracy, balanced, p_value, bool(strong and p_value < SIGNIFICANCE), finding
@@ -169,8 +172,10 @@ def _quantile_bins(values: np.ndarray) -> np.ndarray:
     return np.unique(ranks, return_inverse=True)[1]
 
 
-def _counts(bins: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
-    return np.bincount(2 * bins + labels, minlength=2 * size).reshape(size, 2)
+def _counts(bins: np.ndarray, labels: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
+    """A row for each bin and a column for each class."""
+    rows, columns = bins.max() + 1, labels.max() + 1
+    return np.bincount(bins * columns + labels, counted, rows * columns).reshape(rows, columns)
 
 
 def _cross_validated(bins: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
@@ -179,8 +184,8 @@ def _cross_validated(bins: np.ndarray, labels: np.ndarray) -> tuple[float, float
     commonest, leaning = np.zeros((2, len(bins)), int)
     for fold in range(_FOLDS):
         out = folds == fold
-        table = _counts(bins[~out], labels[~out], bins.max() + 1)
-        prior = (table.sum(axis=0) + 1) / (table.sum() + 2)
+        table = _counts(bins, labels, ~out)
+        prior = (table.sum(axis=0) + 1) / (table.sum() + table.shape[1])
         commonest[out] = (table + prior).argmax(axis=1)[bins[out]]
         leaning[out] = (table / prior).argmax(axis=1)[bins[out]]
     recalls = np.bincount(labels, leaning == labels) / np.bincount(labels)

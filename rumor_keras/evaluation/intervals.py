@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rumor_keras.evaluation.metrics import outcomes, score
+from rumor_keras.evaluation.metrics import confusion, score
 
 DRAWS = 1000
 SIGNIFICANCE = 0.05
@@ -46,42 +46,43 @@ class Difference(Estimate):
         return f"{interval}, p = {self.p_value:.3f}"
 
 
-class Predictions(NamedTuple):
+class Answers(NamedTuple):
     """One seed's test events. Those with equal `units` are drawn together, in every seed."""
 
     units: np.ndarray
     labels: np.ndarray
-    probabilities: np.ndarray
+    predicted: np.ndarray
 
 
 class Resamples:
-    """Confusion counts for each seed: first as they are, then in each bootstrap draw."""
+    """A confusion matrix for each seed: first as it is, then in each bootstrap draw."""
 
-    def __init__(self, seeds: Sequence[Predictions], draws: int = DRAWS) -> None:
+    def __init__(self, seeds: Sequence[Answers], classes: int = 2, draws: int = DRAWS) -> None:
         self._tested = np.concatenate([seed.units for seed in seeds])
         units = np.unique(self._tested)
-        counts = np.zeros((len(units), len(seeds), 4))
-        for number, seed in enumerate(seeds):
-            rows = np.searchsorted(units, seed.units)
-            np.add.at(counts[:, number], rows, outcomes(seed.labels, seed.probabilities))
-        # The generator starts alike for every model, which is what pairs the draws.
-        rng = np.random.default_rng(0)
-        table, drawn = counts.reshape(len(units), -1), [counts.sum(axis=0)]
-        for _ in range(draws):
-            weights = np.bincount(rng.integers(len(units), size=len(units)), minlength=len(units))
-            drawn.append((weights @ table).reshape(-1, 4))
-        self._counts = np.array(drawn)
+        places = [np.searchsorted(units, seed.units) for seed in seeds]
 
-    def estimate(self, metric: str) -> Estimate:
+        def counts(times_drawn: np.ndarray) -> list[np.ndarray]:
+            return [
+                confusion(seed.labels, seed.predicted, classes, times_drawn[place])
+                for seed, place in zip(seeds, places, strict=True)
+            ]
+
+        # The generator starts alike for every model, which is what pairs the draws.
+        rng, size = np.random.default_rng(0), len(units)
+        drawn = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(draws))
+        self._counts = np.array([counts(np.ones(size)), *map(counts, drawn)])
+
+    def estimate(self, metric: str, of_class: int | None = None) -> Estimate:
         """The mean over the seeds."""
-        scores = score(metric, self._counts)
+        scores = score(metric, self._counts, of_class)
         value, margin = float(scores[0].mean()), _margin_of_error(scores)(SIGNIFICANCE)
         return Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0), len(scores[0]))
 
-    def minus(self, other: "Resamples", metric: str) -> Difference:
+    def minus(self, other: "Resamples", metric: str, of_class: int | None = None) -> Difference:
         if not np.array_equal(self._tested, other._tested):
             raise ValueError("a paired difference needs the same test events on both sides")
-        gains = score(metric, self._counts) - score(metric, other._counts)
+        gains = score(metric, self._counts, of_class) - score(metric, other._counts, of_class)
         value, margin_at = float(gains[0].mean()), _margin_of_error(gains)
         margin = margin_at(SIGNIFICANCE)
         low, high = max(value - margin, -1.0), min(value + margin, 1.0)

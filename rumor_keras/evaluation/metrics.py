@@ -1,61 +1,99 @@
-"""Scores as pure functions of arrays. Rumor is the positive class."""
+"""Scores as pure functions of arrays.
 
+With two classes, probabilities are `(events,)`, of the rumor. With more, `(events, classes)`.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rumor_keras.errors import InputError
+from rumor_keras.corpus import RUMOR_CLASSES
+from rumor_keras.errors import InputError, require_choice
 
 METRICS = ("accuracy", "precision", "recall", "f1", "macro_f1")
 CALIBRATION_BINS = 10
 THRESHOLD = 0.5  # an event is a rumor if its probability is above this
-_ALMOST_ZERO = 1e-12
 
 
 def as_labels_and_scores(labels: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Two flat arrays. Of a network's output, the last column is the probability of rumor."""
+    """Checked arrays. Of one or two columns from a network, the last is that of the rumor."""
     labels, scores = np.ravel(labels), np.asarray(scores, float)
     scores = scores[:, -1] if scores.ndim == 2 and scores.shape[1] in (1, 2) else scores
-    if not len(labels) or scores.shape != labels.shape:
+    if not len(labels) or scores.ndim not in (1, 2) or len(scores) != len(labels):
         raise InputError(
             f"{len(labels):,} labels need as many scores, not the shape {scores.shape}"
         )
-    if not np.isin(labels, (0, 1)).all():
-        raise InputError("the labels must be 1 for a rumor and 0 for any other event")
+    if not np.isin(labels, range(class_count(scores))).all():
+        raise InputError(
+            "the labels must be 1 for a rumor and 0 for any other event"
+            if scores.ndim == 1
+            else f"the labels must be 0 to {class_count(scores) - 1}, the columns of the scores"
+        )
     if not ((scores >= 0) & (scores <= 1)).all():
         raise InputError("the scores must be probabilities, from 0 to 1")
     return labels.astype(int), scores
 
 
-def outcomes(
-    labels: np.ndarray, probabilities: np.ndarray, threshold: float = THRESHOLD
+def class_count(probabilities: np.ndarray) -> int:
+    return 2 if probabilities.ndim == 1 else probabilities.shape[1]
+
+
+def decide(probabilities: np.ndarray, threshold: float | np.ndarray = THRESHOLD) -> np.ndarray:
+    """Each event's class: the rumor above the threshold, or with more classes the likeliest."""
+    if probabilities.ndim == 1:
+        return (probabilities > threshold).astype(int)
+    return probabilities.argmax(axis=1)
+
+
+def confusion(
+    labels: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """One row an event, with a 1 under TN, FP, FN or TP."""
-    return np.eye(4)[2 * labels + (probabilities > threshold)]
+    """A row for each true class, and a column for each predicted one."""
+    cells = labels.astype(int) * classes + predicted
+    return np.bincount(cells, weights, classes**2).reshape(classes, classes)
 
 
-def score(metric: str, counts: np.ndarray) -> np.ndarray:
-    """From sums of `outcomes` along the last axis. A ratio of nothing to nothing is 0."""
-    tn, fp, fn, tp = np.moveaxis(counts, -1, 0)
+def score(metric: str, counts: np.ndarray, of_class: int | None = None) -> np.ndarray:
+    """From confusion matrices, in the last two axes. A ratio of nothing to nothing is 0.
 
-    def ratio(part: np.ndarray, rest: np.ndarray) -> np.ndarray:
-        return part / np.maximum(part + rest, _ALMOST_ZERO)
+    Precision, recall and F1 are those `of_class`. By default they are the rumor's, or with more
+    than two classes the mean over them all, which `macro_f1` always is.
+    """
+    require_choice("metric", metric, METRICS)
+    right, true, predicted = np.diagonal(counts, 0, -2, -1), counts.sum(-1), counts.sum(-2)
+    if metric == "accuracy":
+        return right.sum(-1) / np.maximum(true.sum(-1), 1)
+    out_of = {"precision": predicted, "recall": true}.get(metric, (predicted + true) / 2)
+    by_class = right / np.where(out_of > 0, out_of, 1)
+    if of_class is not None:
+        return by_class[..., of_class]
+    return by_class.mean(-1) if metric == "macro_f1" or true.shape[-1] > 2 else by_class[..., 1]
 
-    if metric == "macro_f1":
-        return (ratio(2 * tp, fp + fn) + ratio(2 * tn, fp + fn)) / 2
-    parts = {
-        "accuracy": (tp + tn, fp + fn),
-        "precision": (tp, fp),
-        "recall": (tp, fn),
-        "f1": (2 * tp, fp + fn),
-    }
-    return ratio(*parts[metric])
+
+def forecasts(labels: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each event is a rumor, or of its likeliest class, and the probability of that."""
+    if probabilities.ndim == 1:
+        return labels, probabilities
+    return (decide(probabilities) == labels).astype(int), probabilities.max(axis=1)
 
 
 def calibration_error(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    """The mean gap between probability and share of rumors, over ten bins of equal width."""
-    bins = np.minimum(probabilities * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, probabilities - labels)).sum() / len(labels))
+    """The mean gap between `forecasts` and how often they came true, over ten equal bins."""
+    came_true, chances = forecasts(labels, probabilities)
+    bins = np.minimum(chances * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, chances - came_true)).sum() / len(labels))
+
+
+def auc(labels: np.ndarray, probabilities: np.ndarray) -> float | None:
+    """With more classes, the mean of each one that occurs against the rest. None for one class."""
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    if len(present := np.unique(labels)) < 2:
+        return None
+    if probabilities.ndim == 1:
+        return float(roc_auc_score(labels, probabilities))
+    return float(np.mean([roc_auc_score(labels == n, probabilities[:, n]) for n in present]))
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -67,22 +105,38 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
 
 
 def summarize(
-    labels: np.ndarray, probabilities: np.ndarray, threshold: float = THRESHOLD
+    labels: np.ndarray,
+    probabilities: np.ndarray,
+    threshold: float = THRESHOLD,
+    classes: Sequence[str] = RUMOR_CLASSES,
 ) -> dict[str, Any]:
-    """`auc` is None where the events are all of one class."""
-    from sklearn.metrics import roc_auc_score  # slow to import
-
-    share = float(labels.mean())
-    counts = outcomes(labels, probabilities, threshold).sum(axis=0)
+    """The scores that `train` and `evaluate` show."""
+    if class_count(probabilities) != len(classes):
+        raise ValueError(f"scores of the shape {probabilities.shape} are not of {classes}")
+    counts = confusion(labels, decide(probabilities, threshold), len(classes))
     scores = {metric: float(score(metric, counts)) for metric in METRICS}
-    cells = ("true_negative", "false_positive", "false_negative", "true_positive")
+    shared = {
+        "accuracy_interval": list(wilson_interval(scores["accuracy"], len(labels))),
+        "majority_accuracy": float(counts.sum(axis=1).max() / len(labels)),
+        "auc": auc(labels, probabilities),
+        "calibration_error": calibration_error(labels, probabilities),
+    }
+    if len(classes) == 2:
+        cells = ("true_negative", "false_positive", "false_negative", "true_positive")
+        named = dict(zip(cells, counts.ravel().tolist(), strict=True))
+        return {
+            "events": len(labels),
+            **scores,
+            **shared,
+            "threshold": threshold,
+            "confusion": named,
+        }
     return {
         "events": len(labels),
-        **scores,
-        "accuracy_interval": list(wilson_interval(scores["accuracy"], len(labels))),
-        "majority_accuracy": max(share, 1 - share),
-        "auc": float(roc_auc_score(labels, probabilities)) if 0 < share < 1 else None,
-        "threshold": threshold,
-        "calibration_error": calibration_error(labels, probabilities),
-        "confusion": dict(zip(cells, map(int, counts), strict=True)),
+        "classes": list(classes),
+        "accuracy": scores["accuracy"],
+        "macro_f1": scores["macro_f1"],
+        "f1_by_class": {name: float(score("f1", counts, n)) for n, name in enumerate(classes)},
+        **shared,
+        "confusion": counts.tolist(),
     }

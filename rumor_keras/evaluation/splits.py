@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import RUMOR_CLASSES, Corpus
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.text.duplicates import near_duplicate_groups, story_groups
 
@@ -71,14 +71,15 @@ def make_folds(
 ) -> list[Fold]:
     """One fold, or several for `topic` and `cross-validation`, which test each event once.
 
-    It takes the arguments of `split`, but gives the positions of the events.
+    It takes the arguments of `split`, but gives the positions of the events. Every fold learns
+    every class, so a corpus in which one topic holds all of a class has no `topic` split.
 
     >>> from rumor_keras import load_corpus
     >>> len(make_folds(load_corpus("sample"), "cross-validation"))
     5
     """
     require_choice("split", split, SPLITS)
-    require_both_classes(corpus)
+    require_every_class(corpus)
     if split not in possible_splits(corpus):
         raise InputError(f"{corpus.name}: the {split} split needs {_NEEDS[split]}; choose another")
     if split == "published":
@@ -86,8 +87,9 @@ def make_folds(
 
     rng = np.random.default_rng(seed)
     groups = story_groups(corpus, near_duplicate_groups(corpus) if split == "grouped" else None)
-    if split == "topic":
-        tests = [corpus.topics == topic for topic in sorted(set(corpus.topics) - {""})]
+    topics = sorted(set(corpus.topics) - {""}) if split == "topic" else []
+    if topics:
+        tests = [corpus.topics == topic for topic in topics]
     elif split == "cross-validation":
         tests = _fold_masks(corpus.labels, groups, rng)
     else:
@@ -95,14 +97,21 @@ def make_folds(
         tests = [_hold_out(corpus.labels, groups, test_share, order, strict=split == "time")]
 
     folds = []
-    for test in tests:
+    for number, test in enumerate(tests):
         rest = np.flatnonzero(~np.isin(groups, groups[test]))
-        one_sided = len(tests) == 1 and len(set(corpus.labels[test])) < 2
-        if one_sided or np.bincount(corpus.labels[rest], minlength=2).min() < 2:
-            raise InputError(
-                f"{corpus.name}: the {split} split leaves a part without one of the classes, as "
-                "its posts are near-copies or all on one topic; add others or use --split random"
+        lacking = _class_sizes(corpus, rest) < 2
+        if len(tests) == 1:
+            lacking |= _class_sizes(corpus, test) == 0
+        if lacking.any():
+            name = corpus.classes[lacking.argmax()]
+            problem = (
+                f"without the topic {topics[number]!r}, too few events of the class {name!r} are "
+                "left to learn it from"
+                if topics
+                else f"the {split} split leaves a part without the class {name!r}, as its posts "
+                "are near-copies or all on one rumor"
             )
+            raise InputError(f"{corpus.name}: {problem}; add others or use --split random")
         validation = validation_mask(corpus.labels[rest], groups[rest], rng)
         folds.append(Fold(rest[~validation], rest[validation], np.flatnonzero(test)))
     return folds
@@ -112,7 +121,7 @@ def few_labels_fold(corpus: Corpus, size: int, seed: int = 0) -> Fold:
     """Learn from `size` random events, and test on up to 2,000 events of other stories."""
     rng, groups = np.random.default_rng(seed), story_groups(corpus)
     known, rest = np.split(rng.permutation(len(corpus)), [size])
-    require_both_classes(corpus.take(known), least=2)
+    require_every_class(corpus.take(known), least=2)
     test = rest[~np.isin(groups[rest], groups[known])][:FEW_LABELS_TESTED]
     if not len(test):
         raise InputError(f"{corpus.name}: {size} labels leave no event to test on")
@@ -133,23 +142,31 @@ def possible_splits(corpus: Corpus) -> list[str]:
 def validation_mask(labels: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A tenth of each class: whole groups, or single events where the groups are too large."""
     mask = _hold_out(labels, groups, VALIDATION_SHARE, _shuffled(groups, rng))
-    shares = np.bincount(labels, mask) / np.bincount(labels)
+    shares = np.array([mask[labels == label].mean() for label in np.unique(labels)])
     if shares.min() == 0 or shares.max() > _MOST_VALIDATION_SHARE:
         events = np.arange(len(labels))
         return _hold_out(labels, events, VALIDATION_SHARE, _shuffled(events, rng))
     return mask
 
 
-def require_both_classes(corpus: Corpus, least: int = MIN_EVENTS_A_CLASS) -> None:
+def require_every_class(corpus: Corpus, least: int = MIN_EVENTS_A_CLASS) -> None:
     if (corpus.labels < 0).any():
         raise InputError(f"{corpus.name} has events without a label; label them all")
-    others, rumors = np.bincount(corpus.labels, minlength=2)
-    if min(others, rumors) < least:
-        cause = "too few events" if others and rumors else "one class only"
-        raise InputError(
-            f"{corpus.name}: {cause} ({rumors} rumors, {others} non-rumors); "
-            f"training needs at least {least} of each"
+    sizes = _class_sizes(corpus)
+    if sizes.min() < least:
+        cause = "too few events" if np.count_nonzero(sizes) > 1 else "one class only"
+        counts = (
+            f"{sizes[1]} rumors, {sizes[0]} non-rumors"
+            if corpus.classes == RUMOR_CLASSES
+            else f"the class {corpus.classes[sizes.argmin()]!r} has {sizes.min()}"
         )
+        raise InputError(
+            f"{corpus.name}: {cause} ({counts}); training needs at least {least} of each"
+        )
+
+
+def _class_sizes(corpus: Corpus, events: np.ndarray | slice = slice(None)) -> np.ndarray:
+    return np.bincount(corpus.labels[events], minlength=len(corpus.classes))
 
 
 def _shuffled(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -167,10 +184,10 @@ def _hold_out(
     labels: np.ndarray, groups: np.ndarray, share: float, order: np.ndarray, strict: bool = False
 ) -> np.ndarray:
     """Take groups in `order` until each class has its `share`; unless `strict`, skip misfits."""
-    sizes = np.column_stack([np.bincount(groups, labels == label) for label in (0, 1)])
+    sizes = np.column_stack([np.bincount(groups, labels == label) for label in np.unique(labels)])
     totals = sizes.sum(axis=0)
     wanted = np.maximum(np.round(totals * share), 1)
-    held = np.zeros(2)
+    held = np.zeros(len(totals))
     taken = np.zeros(len(sizes), bool)
     for group, main in zip(order, sizes.argmax(axis=1)[order], strict=True):
         room, size = wanted[main] - held[main], sizes[group, main]
@@ -189,7 +206,7 @@ def _fold_masks(
     from sklearn.model_selection import StratifiedGroupKFold  # slow to import
 
     too_few = InputError(f"too few separate events for {FOLDS} folds; use --split random")
-    if min(len(np.unique(groups[labels == label])) for label in (0, 1)) < FOLDS:
+    if min(len(np.unique(groups[labels == label])) for label in np.unique(labels)) < FOLDS:
         raise too_few
     # New numbers shuffle the groups. Before 1.8, scikit-learn's `shuffle` spoils the stratifying.
     renumbered = rng.permutation(groups.max() + 1)[groups]

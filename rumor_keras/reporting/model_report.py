@@ -3,24 +3,25 @@
 import base64
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.loading import load_corpus
 from rumor_keras.datasets.summary import data_name
 from rumor_keras.detector.api import Detector
-from rumor_keras.detector.predictions import Predictions, predictions_of
-from rumor_keras.evaluation.metrics import THRESHOLD, summarize
+from rumor_keras.evaluation.predictions import Predictions
 from rumor_keras.reporting import plots
 from rumor_keras.reporting.escaping import csv_text
 from rumor_keras.reporting.figures import add_footer
 from rumor_keras.reporting.pages import write_page
 from rumor_keras.reporting.report_files import PAGE, PARTS, require_report_folder
-from rumor_keras.reporting.scores import accuracy_of, label_name, seen_note
+from rumor_keras.reporting.scores import accuracy_of, seen_note
 from rumor_keras.reporting.table import Table
 from rumor_keras.utils.storage import atomic, write_json, write_text
 
@@ -40,7 +41,7 @@ class Row(NamedTuple):
 
 
 def write_model_report(
-    detector: Detector, data: Any, folder: str | os.PathLike[str], threshold: float = THRESHOLD
+    detector: Detector, data: Any, folder: str | os.PathLike[str], threshold: float | None = None
 ) -> Path:
     """Write a page of a detector's predictions, errors and curves, and return its path.
 
@@ -48,7 +49,8 @@ def write_model_report(
         detector: A trained detector.
         data: Labelled events that it did not train on: a `Corpus`, a name, a path or a DataFrame.
         folder: Where the page and its parts go. An earlier report there is replaced.
-        threshold: An event is called a rumor if its probability is above this.
+        threshold: An event is called a rumor if its probability is above this. By default it is
+            the detector's own.
 
     >>> from rumor_keras import Detector, load_corpus, split
     >>> train, _, test = split(load_corpus("sample-en"))
@@ -57,40 +59,76 @@ def write_model_report(
     """
     corpus = load_corpus(data)
     require_report_folder(Path(folder), [corpus.name])
-    scores = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=threshold)}
-    predictions = predictions_of(detector, corpus)
-    return write_predictions(Path(folder), predictions, scores)
+    if not hasattr(detector, "scores_by_deadline"):  # BRIDGE
+        from rumor_keras.detector.predictions import predictions_of
+
+        cut = 0.5 if threshold is None else threshold
+        old = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=cut)}
+        return write_old_predictions(Path(folder), predictions_of(detector, corpus), old)
+    cut = detector.threshold if threshold is None else threshold
+    scores = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=cut)}
+    by_deadline = {
+        hours: replace(predictions, threshold=cut)
+        for hours, predictions in detector.scores_by_deadline(corpus).items()
+    }
+    return write_predictions(
+        Path(folder), corpus, by_deadline[None], scores, detector.history, by_deadline
+    )
 
 
-def write_predictions(folder: Path, predictions: Predictions, scores: dict[str, Any]) -> Path:
-    """`scores` are those of `evaluate` or `train`, for these `predictions`."""
-    corpus, history, threshold = predictions.corpus, predictions.history, scores["threshold"]
+def write_old_predictions(folder: Path, old: Any, scores: dict[str, Any]) -> Path:  # BRIDGE
+    from scipy.special import logit
+
+    def new(probabilities: np.ndarray) -> Predictions:
+        its = old.corpus
+        return Predictions(
+            its.ids, its.classes, its.labels, logit(probabilities), scores["threshold"]
+        )
+
+    by_deadline = {hours: new(its) for hours, its in old.by_deadline.items()}
+    return write_predictions(
+        folder, old.corpus, new(old.probabilities), scores, old.history, by_deadline
+    )
+
+
+def write_predictions(
+    folder: Path,
+    corpus: Corpus,
+    predictions: Predictions,
+    scores: dict[str, Any],
+    history: dict[str, list[float]],
+    by_deadline: Mapping[float | None, Predictions],
+) -> Path:
+    """`scores` are those of `evaluate` or `train`, for these `predictions` of `corpus`'s events.
+
+    `by_deadline` has the predictions after so many hours. A single deadline is not shown.
+    """
     data = data_name(Path(corpus.name).name)  # without its folders, as a page is handed on
     scores = scores | {"data": data}
-    rows = [
-        Row(event, label_name(label), label_name(p, threshold), round(float(p), 6), topic, text)
-        for event, label, p, topic, text in zip(
-            corpus.ids,
-            corpus.labels,
-            predictions.probabilities,
-            corpus.topics,
-            corpus.post_texts(corpus.source_posts),
-            strict=True,
-        )
-    ]
-    wrong = sorted((row for row in rows if row.label != row.predicted), key=lambda r: r.probability)
-    missed = [row for row in wrong if row.label == "rumor"]
-    false_alarms = [row for row in reversed(wrong) if row.label != "rumor"]
-    by_deadline = {
-        "all" if hours is None else f"{hours:g}": summarize(corpus.labels, its, threshold)
-        for hours, its in predictions.by_deadline.items()
+    columns = (
+        corpus.ids,
+        np.array(predictions.classes, object)[predictions.labels],
+        predictions.names,
+        predictions.probabilities.astype(float).round(6).tolist(),
+        corpus.topics,
+        corpus.post_texts(corpus.source_posts),
+    )
+    rows = [Row(*cells) for cells in zip(*columns, strict=True)]
+    wrong = [rows[n] for n in np.flatnonzero(predictions.predicted != predictions.labels)]
+    wrong.sort(key=lambda row: row.probability)
+    missed = [row for row in wrong if row.label == predictions.classes[1]]
+    false_alarms = [row for row in reversed(wrong) if row.label != predictions.classes[1]]
+    deadlines = {
+        "all" if hours is None else f"{hours:g}": its.summary()
+        for hours, its in by_deadline.items()
+        if len(by_deadline) > 1
     }
     tables = {
-        "topics": _score_table("Topic", _by_topic(predictions, threshold)),
-        "deadlines": _score_table("Hours of replies", by_deadline),
+        "topics": _score_table("Topic", _by_topic(corpus, predictions)),
+        "deadlines": _score_table("Hours of replies", deadlines),
         "history": _history_table(history),
     }
-    pictures = _pictures(predictions, threshold, by_deadline, f"{scores['model']} on {data}")
+    pictures = _pictures(predictions, history, deadlines, f"{scores['model']} on {data}")
     lists = {"predictions": rows, "missed-rumors": missed, "false-alarms": false_alarms}
     texts = {f"{name}.csv": csv_text([Row._fields, *its]) for name, its in lists.items()}
     texts |= {f"{name}.csv": t.to_csv(data) for name, t in tables.items() if t.sections}
@@ -102,6 +140,7 @@ def write_predictions(folder: Path, predictions: Predictions, scores: dict[str, 
         scores=scores,
         overall=_score_table("", {data: scores}),
         seen=seen_note(scores),
+        unknown=int(predictions.unlike_training.sum()),
         pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
         tables=tables,
         lists=lists,
@@ -119,17 +158,14 @@ def write_predictions(folder: Path, predictions: Predictions, scores: dict[str, 
     return folder / PAGE
 
 
-def _by_topic(predictions: Predictions, threshold: float) -> dict[str, dict[str, Any]]:
+def _by_topic(corpus: Corpus, predictions: Predictions) -> dict[str, dict[str, Any]]:
     """The largest topic first."""
-    corpus = predictions.corpus
     if not any(corpus.topics):
         return {}
     topics, which, sizes = np.unique(corpus.topics, return_inverse=True, return_counts=True)
     events = np.split(np.argsort(which, kind="stable"), sizes.cumsum()[:-1])
     return {
-        topics[n] or "(no topic)": summarize(
-            corpus.labels[events[n]], predictions.probabilities[events[n]], threshold
-        )
+        topics[n] or "(no topic)": predictions.take(events[n]).summary()
         for n in np.argsort(-sizes, kind="stable")
     }
 
@@ -154,20 +190,20 @@ def _history_table(history: dict[str, list[float]]) -> Table:
 
 def _pictures(
     predictions: Predictions,
-    threshold: float,
+    history: dict[str, list[float]],
     by_deadline: dict[str, dict[str, Any]],
     caption: str,
 ) -> dict[str, bytes]:
-    pair = predictions.corpus.labels, predictions.probabilities
+    pair = predictions.labels, predictions.probabilities
     drawings: dict[str, tuple[Callable[..., Figure], tuple[Any, ...]]] = {
-        "confusion": (plots.plot_confusion_matrix, (*pair, threshold))
+        "confusion": (plots.plot_confusion_matrix, (*pair, predictions.threshold))
     }
     if len(set(pair[0])) == 2:
         drawings["roc"] = plots.plot_roc, pair
         drawings["precision-recall"] = plots.plot_precision_recall, pair
         drawings["reliability"] = plots.plot_reliability, pair
-    if predictions.history.get("loss"):
-        drawings["history"] = plots.plot_history, (predictions.history,)
+    if history.get("loss"):
+        drawings["history"] = plots.plot_history, (history,)
     if by_deadline:
         accuracies = {hours: accuracy_of(scores) for hours, scores in by_deadline.items()}
         majority = next(iter(by_deadline.values()))["majority_accuracy"]

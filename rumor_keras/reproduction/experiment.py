@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from rumor_keras import __version__
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import RUMOR_CLASSES, Corpus
 from rumor_keras.datasets.loading import load_corpus
 from rumor_keras.datasets.needs import Need
 from rumor_keras.datasets.sample import is_sample
@@ -124,14 +124,15 @@ class Lab:
             for key, run in grid.items()
             if seed < counts[key]
         }
-        results = self.runner.results(self.corpus if corpus is None else corpus, [*runs.values()])
+        events = self.corpus if corpus is None else corpus
+        results = self.runner.results(events, [*runs.values()])
         known = [run for run, _ in self.used] if corpus is None else []
         self.used += (
             pair for pair in zip(runs.values(), results, strict=True) if pair[0] not in known
         )
         found = dict(zip(runs, results, strict=True))
         return {
-            key: Outcome(run, [found[key, seed] for seed in range(counts[key])])
+            key: Outcome(run, [found[key, seed] for seed in range(counts[key])], events.classes)
             for key, run in grid.items()
         }
 
@@ -166,6 +167,20 @@ class Lab:
         named = ", ".join(name for name in names if name != "none")
         return [f"Pre-trained encoders: {named}."] if named else []
 
+    def unknown_notes(self) -> list[str]:
+        """For each model, the run with the largest share of events that it could not judge."""
+        by_share = sorted(self.used, key=lambda pair: pair[1].unknown / len(pair[1].labels))
+        most = {
+            run.model: f"up to {result.unknown:,} of {len(result.labels):,} for {run.model}"
+            for run, result in by_share
+            if result.unknown
+        }
+        note = (
+            f"Test events that a model could not judge (unknown): {', '.join(most.values())}. "
+            "They are scored like the others."
+        )
+        return [note] if most else []
+
     def provenance(self, target: str) -> Provenance:
         def split(run: Run) -> str:
             if run.labelled:
@@ -195,6 +210,7 @@ class Experiment:
     make: Callable[[Lab], Output]
     needs: Sequence[Need]
     script: Path
+    multiclass: bool = False
     own_rows: Mapping[str, Run] = field(default_factory=dict)
 
     @property
@@ -203,9 +219,14 @@ class Experiment:
 
     def reproduce(self, options: Options, runner: Runner, choose: Choice = Need.choose) -> None:
         for corpus, need in self._corpora(options, choose):
+            if corpus.classes != RUMOR_CLASSES and not self.multiclass:
+                raise InputError(
+                    f"{self.target} is about rumors and non-rumors, but {corpus.name} has "
+                    f"{len(corpus.classes)} classes of its own; name the rumors with --rumor-labels"
+                )
             lab = Lab(corpus, need, options, runner, own_rows=self.own_rows)
             output = self.make(lab)
-            output.notes = [*output.notes, *lab.encoder_notes()]
+            output.notes = [*output.notes, *lab.encoder_notes(), *lab.unknown_notes()]
             if usual := output.table.usual_seeds():
                 output.notes.append(
                     f"A figure has {seed_count(usual)} unless it says otherwise. A difference uses "

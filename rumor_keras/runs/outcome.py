@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from rumor_keras.evaluation.intervals import Difference, Estimate, Predictions, Resamples
-from rumor_keras.evaluation.metrics import calibration_error
+from rumor_keras.corpus import RUMOR_CLASSES
+from rumor_keras.errors import require_choice
+from rumor_keras.evaluation.intervals import Answers, Difference, Estimate, Resamples
+from rumor_keras.evaluation.metrics import THRESHOLD, calibration_error, decide
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
 
@@ -15,47 +17,67 @@ from rumor_keras.runs.run import Run
 class Outcome:
     """`results` are those of `run`, one for each seed from 0."""
 
-    def __init__(self, run: Run, results: Sequence[Result]) -> None:
+    def __init__(
+        self, run: Run, results: Sequence[Result], classes: Sequence[str] = RUMOR_CLASSES
+    ) -> None:
         self.run = run
         self.results = results
-        self.predictions = [
-            Predictions(np.array(r.units), np.array(r.labels), np.array(r.probabilities))
-            for r in results
-        ]
+        self.classes = classes
 
     @cached_property
     def _resamples(self) -> Resamples:
-        return Resamples(self.predictions)
+        return Resamples([_answers(result) for result in self.results], len(self.classes))
 
-    def score(self, metric: str = "accuracy") -> Estimate:
-        return self._resamples.estimate(metric)
+    def score(self, metric: str = "accuracy", of_class: str | None = None) -> Estimate:
+        """`accuracy` or `macro_f1`; or `precision`, `recall` or `f1`, of the rumor or `of_class`.
 
-    def minus(self, other: "Outcome", metric: str = "accuracy") -> Difference:
+        With more than two classes and none named, the last three are means over the classes.
+        """
+        return self._resamples.estimate(metric, self._place(of_class))
+
+    def minus(
+        self, other: "Outcome", metric: str = "accuracy", of_class: str | None = None
+    ) -> Difference:
         """The paired difference, over the seeds that both have."""
         seeds = min(len(self.results), len(other.results))
-        return self.first(seeds)._resamples.minus(other.first(seeds)._resamples, metric)
+        ours, theirs = self.first(seeds)._resamples, other.first(seeds)._resamples
+        return ours.minus(theirs, metric, self._place(of_class))
+
+    def _place(self, name: str | None) -> int | None:
+        if name is None:
+            return None
+        require_choice("class", name, self.classes)
+        return self.classes.index(name)
+
+    def _with(self, results: Sequence[Result]) -> "Outcome":
+        return Outcome(self.run, results, self.classes)
 
     def first(self, seeds: int) -> "Outcome":
-        return self if seeds >= len(self.results) else Outcome(self.run, self.results[:seeds])
+        return self if seeds >= len(self.results) else self._with(self.results[:seeds])
 
     @property
     def last_epoch(self) -> "Outcome":
         """For a run with `min_epochs`. The outcome itself is that of the best epoch."""
-        last = [replace(r, probabilities=r.last_probabilities) for r in self.results]
-        return Outcome(self.run, last)
+        return self._with([replace(r, probabilities=r.last_probabilities) for r in self.results])
 
     @property
     def majority(self) -> "Outcome":
-        """Always answering with the class that is commoner among the test events."""
-        commoner = float(np.concatenate([r.labels for r in self.results]).mean() > 0.5)
-        constant = [replace(r, probabilities=[commoner] * len(r.labels)) for r in self.results]
-        return Outcome(self.run, constant)
+        """Always answering with the class that is commonest among the test events."""
+        commonest = np.bincount(np.concatenate([r.labels for r in self.results])).argmax()
+        certain = np.eye(len(self.classes))[commonest].tolist()
+        answer = certain if len(self.classes) > 2 else certain[1]
+        return self._with(
+            [
+                replace(r, probabilities=[answer] * len(r.labels), thresholds=[])
+                for r in self.results
+            ]
+        )
 
     @property
     def calibration_error(self) -> float:
         """Over the test events of all seeds together."""
-        _, labels, probabilities = map(np.concatenate, zip(*self.predictions, strict=True))
-        return calibration_error(labels, probabilities)
+        labels = np.concatenate([r.labels for r in self.results])
+        return calibration_error(labels, np.concatenate([r.probabilities for r in self.results]))
 
     def note(self, name: str) -> float:
         """The mean over seeds and folds."""
@@ -75,6 +97,12 @@ class Outcome:
     def validation_losses(self) -> list[float]:
         """The first seed's validation loss, by epoch."""
         return self.results[0].histories[0].get("val_loss", [])
+
+
+def _answers(result: Result) -> Answers:
+    thresholds = np.array(result.thresholds)[result.folds] if result.thresholds else THRESHOLD
+    predicted = decide(np.array(result.probabilities), thresholds)
+    return Answers(np.array(result.units), np.array(result.labels), predicted)
 
 
 def best(outcomes: Sequence[Outcome], metric: str = "accuracy") -> Outcome:

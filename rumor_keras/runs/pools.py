@@ -46,6 +46,10 @@ def jobs_that_fit(corpus: Corpus, free_bytes: int) -> int:
     return max(1, min(usable_cores(), free_bytes // each, _MOST_JOBS))
 
 
+def _name(corpus: Corpus) -> str:
+    return f"corpus-{corpus.digest}-{corpus.tree_digest}"
+
+
 class LocalPool:
     """Its processes serve one corpus after another, unless one needs another number of them."""
 
@@ -66,7 +70,7 @@ class LocalPool:
             self._stop_workers()
             spawn = multiprocessing.get_context("spawn")  # TensorFlow does not survive a fork
             self._executor, self._jobs = ProcessPoolExecutor(jobs, spawn, start_local_worker), jobs
-        shared = self._folder / f"{corpus.digest}.arrow"
+        shared = self._folder / f"{_name(corpus)}.arrow"
         if not shared.exists():
             write_columns(shared, corpus.to_columns())
         submit, threads = self._executor.submit, max(1, usable_cores() // jobs)
@@ -140,12 +144,10 @@ class ClusterPool:
         import distributed
         from dask import delayed
 
-        if corpus.digest not in self._shared:
+        if (name := _name(corpus)) not in self._shared:
             # As a task, not scattered: the scheduler can then supply it again if its holder dies.
-            self._shared[corpus.digest] = self._client.persist(
-                delayed(corpus, traverse=False, name=f"corpus-{corpus.digest}")
-            )
-        shared = distributed.futures_of(self._shared[corpus.digest])[0]
+            self._shared[name] = self._client.persist(delayed(corpus, traverse=False, name=name))
+        shared = distributed.futures_of(self._shared[name])[0]
         keys = {
             self._client.submit(work, shared, Parcel.of(run, corpus), 1, key=f"run-{key}"): key
             for key, run in runs.items()

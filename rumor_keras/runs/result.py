@@ -11,9 +11,11 @@ from rumor_keras.utils.storage import atomic, digest
 
 
 class Result(msgspec.Struct):
-    """`histories` and `notes` have one entry a fold, and the other lists one a test event.
+    """`histories`, `notes` and `thresholds` have one entry a fold, and the others one a test event.
 
-    `probabilities` are of the best epoch. A run with `min_epochs` also has those of the last.
+    `probabilities` are of the best epoch, in a list for each event if there are more than two
+    classes. A run with `min_epochs` also has those of the last. No `thresholds` means 0.5.
+    `unknown` counts the test events that the detector could not judge.
     """
 
     run: dict[str, Any]
@@ -22,11 +24,13 @@ class Result(msgspec.Struct):
     units: list[int]
     folds: list[int]
     labels: list[int]
-    probabilities: list[float]
+    probabilities: list[float | list[float]]
     histories: list[dict[str, list[float]]]
     notes: list[dict[str, float]]
     seconds: float
-    last_probabilities: list[float] = []
+    last_probabilities: list[float | list[float]] = []
+    thresholds: list[float] = []
+    unknown: int = 0
     checksum: str = ""  # of the rest, while it is stored
 
 

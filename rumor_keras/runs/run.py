@@ -10,6 +10,7 @@ from rumor_keras.detector.registry import model_info
 from rumor_keras.encoder.encoding import open_encoder
 from rumor_keras.encoder.files import encoder_setting, find_checkpoint
 from rumor_keras.errors import InputError
+from rumor_keras.evaluation.metrics import THRESHOLD
 from rumor_keras.evaluation.splits import TEST_SHARE
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.text.libraries import TEXT_LIBRARIES
@@ -54,6 +55,8 @@ class Run:
         build: Your own function from the preprocessor to a network, as `Detector` takes it.
         labelled: In place of the split, learn from this many random events and test on others.
         replies_only: Blank the text of every source post.
+        threshold: An event is called a rumor if its probability is above this. None takes the
+            threshold that the detector chooses on its held-out scores.
 
     >>> print(Run("dlstm", {"rnn_units": 64}, hours=4))
     dlstm, rnn_units=64, first 4 h, seed 0
@@ -74,6 +77,7 @@ class Run:
     build: Callable[[Any], Any] | None = None
     labelled: int | None = None
     replies_only: bool = False
+    threshold: float | None = THRESHOLD
 
     @property
     def encoder(self) -> str | None:
@@ -103,7 +107,7 @@ class Run:
         if self.encoder and self.encoder != "none":
             encoder = open_encoder(find_checkpoint(self.encoder)).checkpoint.checksum
         described = self.as_json() | {"build": own_code}
-        return digest(corpus.digest, described, entry, stamp, encoder, code)
+        return digest(corpus.digest, corpus.tree_digest, described, entry, stamp, encoder, code)
 
     @property
     def own_code(self) -> tuple[Any, ...]:
@@ -128,6 +132,8 @@ class Run:
             self.followers and f"{'as many as ' * self.control}followers {self.followers}",
             self.replies_only and "without the source post",
             self.min_epochs and f"{self.min_epochs} epochs",
+            self.threshold != THRESHOLD
+            and f"threshold {'chosen' if self.threshold is None else self.threshold}",
             self.leak and "leaking dictionary",
             f"seed {self.seed}",
         ]

@@ -14,6 +14,7 @@ import pytest
 from conftest import TINY_DRNN, python
 from tiny_encoder import write_encoder
 
+from rumor_keras import InputError
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
 from rumor_keras.pipeline.filters import Interval, MissingColumnError
@@ -168,6 +169,28 @@ def test_a_table_of_lone_posts_gets_every_target_that_needs_no_replies(english, 
         except MissingColumnError:
             refused.append(target)
     assert refused == ["table3", "figure3", "figure4", "table5"]
+
+
+def test_a_papers_table_refuses_other_classes(english, tmp_path, monkeypatch):
+    three = replace(english, classes=("a", "b", "c"))
+    monkeypatch.setattr("rumor_keras.reproduction.experiment.load_corpus", lambda *_: three)
+    with pytest.raises(InputError, match=r"3 classes .* --rumor-labels"):
+        reproduce("table1", tmp_path, data="three.csv")
+
+
+def test_a_table_says_how_many_events_were_unknown(tmp_path, monkeypatch):
+    known = QuickRunner._result
+    monkeypatch.setattr(
+        QuickRunner,
+        "_result",
+        lambda self, corpus, run: msgspec.structs.replace(
+            known(self, corpus, run), unknown=7 * (run.model == "svm")
+        ),
+    )
+    reproduce("table7", tmp_path, data="sample")
+    assert "(unknown): up to 7 of 72 for svm. " in (tmp_path / "sample/table7.md").read_text(
+        "utf-8"
+    )
 
 
 def test_two_files_of_one_name_keep_their_results_apart(english, tmp_path):

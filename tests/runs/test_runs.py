@@ -243,6 +243,7 @@ def test_a_key_follows_the_corpus_the_settings_and_the_vector_file(chinese, tmp_
     run, vectors = Run("dlstm"), tmp_path / "words.vec"
     runs = [run, replace(run, seed=1), replace(run, hours=4), replace(run, leak=True), Run("dgru")]
     keys = [r.key(chinese) for r in runs] + [run.key(make_sample("zh", seed=1))]
+    keys.append(run.key(replace(chinese, parents=chinese.parents + ~chinese.is_source)))
     for content in ("a 1", "a 1 2"):
         vectors.write_text(content)
         keys.append(Run("rdnn", {"vectors": str(vectors)}).key(chinese))
