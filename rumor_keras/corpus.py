@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,6 +33,13 @@ CHUNK_BYTES, BYTES_A_POST = 1_000_000, 20
 _SOURCE_TO_REPLY_COST = 10
 _EVENT_COLUMNS = ("ids", "labels", "topics", "stories", "parts")
 _POST_COLUMNS = ("text_ids", "times", "followers", "parents", "post_codes", "user_codes")
+
+
+def label_key(label: str) -> str:
+    """The same for each spelling of a label: `Non-Rumor` is `nonrumor` and `1.0` is `1`."""
+    key = unicodedata.normalize("NFKC", label).strip().casefold().removeprefix("__label__")
+    key = re.sub(r"(?<=\d)[.,]0+$", "", key).rstrip(".。")
+    return re.sub(r"(?<=\D)[\s_-]+(?=.)", "", key)
 
 
 def string_bytes(strings: pa.LargeStringArray) -> Ragged:
@@ -153,7 +162,7 @@ class Corpus:
         Post ids need only be unique within a thread. A reply whose parent is missing, or is its
         own descendant, answers the source.
         """
-        names, (post_codes, parent_codes, user_codes) = _coded(
+        names, (post_codes, parent_codes, user_codes) = coded_ids(
             len(events), post_ids, parent_ids, user_ids
         )
         if not isinstance(texts, pa.Array | pa.ChunkedArray):
@@ -254,8 +263,8 @@ class Corpus:
 
     def with_classes(self, classes: Sequence[str]) -> Self:
         """The same events with labels that index `classes`, such as a trained model's."""
-        places = {name.casefold(): place for place, name in enumerate(classes)}
-        found = np.array([*(places.get(name.casefold(), -2) for name in self.classes), UNLABELLED])
+        places = {label_key(name): place for place, name in enumerate(classes)}
+        found = np.array([*(places.get(label_key(name), -2) for name in self.classes), UNLABELLED])
         if (missing := found[self.labels] == -2).any():
             raise InputError(
                 f"{self.name}: has the class {self.classes[self.labels[missing][0]]!r}, but the "
@@ -369,7 +378,10 @@ class Corpus:
             "user_id": named(self.user_codes),
         }
         known = {name: column for name, column in optional.items() if column.notna().any()}
-        return pd.DataFrame({"event_id": self.ids[events], "text": self.post_texts(), **known})
+        frame = pd.DataFrame({"event_id": self.ids[events], "text": self.post_texts(), **known})
+        if self.classes != RUMOR_CLASSES:
+            frame.attrs["classes"] = list(self.classes)  # for `load_corpus`
+        return frame
 
     def to_columns(self) -> dict[str, Any]:
         names = (*_EVENT_COLUMNS, *_POST_COLUMNS, "offsets")
@@ -393,9 +405,9 @@ class Corpus:
         )
 
 
-def _coded(size: int, *columns: Any) -> tuple[pa.Array, list[np.ndarray]]:
+def coded_ids(size: int, *columns: Any) -> tuple[pa.Array, list[np.ndarray]]:
     """The distinct ids in these columns, and each cell's place among them. A blank gets -1."""
-    chunks = []
+    chunks: list[pa.Array] = []
     for column in (column for column in columns if column is not None):
         cells = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
         cells = cells.cast(pa.large_string())

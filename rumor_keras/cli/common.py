@@ -32,12 +32,13 @@ _TABLE_OPTIONS = {
     ),
     **{
         f"{role}_column": _option(str | None, f"The {role} column, or none to ignore it.")
-        for role in ("label", "event_id", "time", "followers", "topic", "id")
+        for role in ("label", "event_id", "time", "followers", "topic", "id", "parent", "user")
     },
     "no_header": _option(bool, "The first row is data; number columns from 1.", "--no-header"),
     "rumor_labels": _option(list[str] | None, "The labels that mean rumor, with commas."),
     "ignore_labels": _option(list[str] | None, "The labels to leave out; blank for no label."),
-    "date_order": _option(str | None, "day-first or month-first, for dates such as 03/04/2020."),
+    "multiclass": _option(bool, "Keep each label as a class of its own.", "--multiclass"),
+    "date_order": _option(str | None, "day-first, month-first or year-first, as for 03/04/20."),
     "encoding": _option(str | None, "A text file's encoding, if the detected one is wrong."),
 }
 
@@ -60,7 +61,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
-            default=False if name == "no_header" else None,
+            default=False if name in ("no_header", "multiclass") else None,
             annotation=annotation,
         )
         for name, annotation in _TABLE_OPTIONS.items()

@@ -30,8 +30,8 @@ def list_corpora() -> None:
 
     for entry in CATALOG.values():
         state = "here" if entry.find() else "to fetch" if entry.downloads else "bring it"
-        print(f"{entry.name:12} {state:9} {entry.about}")
-    print(f"{'sample':12} {'built in':9} Synthetic threads: sample-zh (the same) and sample-en")
+        print(f"{entry.name:15} {state:9} {entry.about}")
+    print(f"{'sample':15} {'built in':9} Synthetic threads: sample-zh (the same) and sample-en")
     print(f"\nData folder: {data_home()}")
 
 
@@ -59,12 +59,16 @@ def show(data: Data, as_json: AsJson = False, *, table: TableOptions) -> None:
         print_json(facts)
         return
     del facts["reading"]  # the reader has just printed it
-    for name, value in facts.items():
+    if "rumors" in facts:
+        del facts["classes"]
+    firsts = {f"first {name}": post for name, post in facts.pop("first_posts", {}).items()}
+    for name, value in ({key.replace("_", " "): v for key, v in facts.items()} | firsts).items():
         if isinstance(value, dict):
             value = ", ".join(f"{key}: {count:,}" for key, count in value.items()) or "nothing"
+        elif isinstance(value, str):
+            value = value[:200] + "…" * (len(value) > 200)
         if value is not None:
-            shown = f"{value:,}" if type(value) is int else for_terminal(str(value))
-            print(f"{name.replace('_', ' '):21}", shown[:200] + "…" * (len(shown) > 200))
+            print(for_terminal(f"{name:21} {f'{value:,}' if type(value) is int else value}"))
 
 
 @reads_tables

@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.catalog import CATALOG, Entry
 from rumor_keras.datasets.download import download
 from rumor_keras.datasets.sample import SAMPLES, make_sample
 from rumor_keras.errors import InputError
+from rumor_keras.tables.lists import read_list
+from rumor_keras.tables.options import TableOptions
 from rumor_keras.utils.archives import folder_files, is_archive, member_names
 from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.console import notice
@@ -20,8 +20,7 @@ from rumor_keras.utils.fingerprint import code_digest
 from rumor_keras.utils.folders import cache_home
 from rumor_keras.utils.storage import digest
 
-if TYPE_CHECKING:
-    from rumor_keras.tables.options import TableOptions
+_ROW_BY_ROW = TableOptions(event_id="none", parent="none")
 
 
 def is_table_file(data: Any) -> bool:
@@ -42,7 +41,7 @@ def is_table_file(data: Any) -> bool:
     return not ((path.is_dir() or is_archive(path)) and _recognise(path))
 
 
-def load_corpus(data: Any, options: "TableOptions | None" = None, labelled: bool = True) -> Corpus:
+def load_corpus(data: Any, options: TableOptions | None = None, labelled: bool = True) -> Corpus:
     """Read a public corpus or your own posts. How a table was read goes to standard error.
 
     Args:
@@ -74,30 +73,27 @@ def load_corpus(data: Any, options: "TableOptions | None" = None, labelled: bool
     return _read(_recognise(path)[0], path)
 
 
-def load_posts(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-    """Posts to score: one text, a list of texts, a DataFrame, a corpus or a `Path`."""
-    if isinstance(posts, Corpus | os.PathLike) or hasattr(posts, "columns"):
-        if labels is not None:
-            raise InputError("labels go with a list of posts; a table brings its own label column")
-        return load_corpus(posts, labelled=False)
-    from rumor_keras.tables.reading import read_texts
+def load_posts(
+    posts: Any, labels: Any = None, *, threads: bool = True, multiclass: bool = False
+) -> Corpus:
+    """Posts that a program holds. No item of a list and no row of a DataFrame is lost.
 
-    return read_texts(posts, labels)
+    Args:
+        posts: One text, a list of texts or of threads (each a list of texts, the source post
+            first), a DataFrame, a corpus or a `Path`.
+        labels: One for each item of a list. `True` and 1 mean rumor.
+        threads: With `False`, each row of a DataFrame is an event, whatever thread it is in.
+        multiclass: Each label is a class of its own.
 
-
-def load_threads(posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-    """As `load_posts`, but an item of a list may be a thread: its texts, the source post first."""
-    if not isinstance(posts, list | tuple) or not any(isinstance(p, list | tuple) for p in posts):
-        return load_posts(posts, labels)
-    threads = [list(post) if isinstance(post, list | tuple) else [post] for post in posts]
-    if not all(threads):
-        raise InputError("a thread is empty; give its source post, then its replies")
-    sources = load_posts([thread[0] for thread in threads], labels)
-    texts = load_posts([text for thread in threads for text in thread]).post_texts()
-    events = np.repeat(np.arange(len(threads)), list(map(len, threads)))
-    return Corpus.from_posts(
-        sources.name, sources.ids, events=events, texts=texts, labels=sources.labels
-    )
+    >>> load_posts(["A hoax", ["Open today", "Thanks"]], [True, False])
+    Corpus('texts', 2 events, 3 posts)
+    """
+    if not isinstance(posts, Corpus | os.PathLike) and not hasattr(posts, "columns"):
+        return read_list(posts, labels, multiclass)
+    if labels is not None:
+        raise InputError("labels go with a list of posts; a table brings its own label column")
+    apart = not threads and hasattr(posts, "columns")
+    return load_corpus(posts, _ROW_BY_ROW if apart else None, labelled=False)
 
 
 def reading_report(corpus: Corpus) -> str:

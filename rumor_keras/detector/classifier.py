@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.loading import load_threads
+from rumor_keras.datasets.loading import load_posts
 from rumor_keras.detector.api import Detector
 from rumor_keras.errors import InputError
 
@@ -116,7 +116,7 @@ def _as_corpus(posts: Any) -> Corpus:
         posts = np.asarray(posts)[:, 0]
     if isinstance(posts, str) or getattr(posts, "ndim", 1) != 1:
         raise InputError("X must be a list of posts, or a table with the posts as its one column")
-    return load_threads(list(posts))
+    return load_posts(list(posts))
 
 
 def _plain(value: Any) -> Any:

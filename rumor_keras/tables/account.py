@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from rumor_keras.corpus import label_key
 from rumor_keras.tables.grid import Grid
-from rumor_keras.tables.values import label_key
+from rumor_keras.tables.options import flag, in_python
 from rumor_keras.utils.console import notice
 
+FRAME = "DataFrame"  # its name in messages
 _LABELS_SHOWN, _LABEL_LENGTH = 20, 30
 
 
@@ -33,6 +35,12 @@ class Account:
         if grid.encoding not in ("utf-8", "utf-8-sig", *self.encodings):
             self.encodings.append(grid.encoding)
 
+    @property
+    def row_by_row(self) -> str:
+        """The options that keep rows from being joined."""
+        roles = [role for role in ("event_id", "parent") if role in self.columns]
+        return " and ".join(f"{flag(role)} none" for role in roles)
+
     def facts(self) -> dict[str, Any]:
         return vars(self) | {"left_out": dict(+self.left_out), "notes": self._notes()}
 
@@ -53,6 +61,7 @@ class Account:
             *[f"Labels: {', '.join(labels)}"] * bool(labels),
             *self._notes(),
         ]
+        lines = list(map(in_python, lines)) if self.name == FRAME else lines
         notice(f"Read {self.name}", *(f"  {line}" for line in lines))
 
     def _notes(self) -> list[str]:
@@ -61,8 +70,8 @@ class Account:
             notes.append(
                 f"{self.replies + self.threads:,} rows were joined into {self.threads:,} threads. "
                 f"A model for single posts leaves their {self.replies:,} replies unread."
-                + " If each row is a post of its own, pass --event-id-column none."
-                * ("event_id" in self.columns)
+                + f" If each row is a post of its own, pass {self.row_by_row}."
+                * bool(self.row_by_row)
             )
         if self.unknown_times:
             notes.append(f"Times that are blank, zero or before 1971: {self.unknown_times:,}.")

@@ -78,7 +78,7 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
     one_column = not path.suffix and first.strip() == "text"
     may_be_list = path.suffix.lower() in (".txt", "") and not (options.text or one_column)
     if may_be_list and (options.no_header or not is_table):
-        return Grid(["text"], blocks_of((n, [x]) for n, x in lines), unit="post", is_list=True)
+        return Grid(["text"], blocks_of((n, [x]) for n, x in lines), unit="post", keeps_rows=True)
     if options.no_header:
         width = max(map(len, rows)) if agree > _MOST_ROWS else 1
         header, above = [str(n + 1) for n in range(width)], []

@@ -1,5 +1,6 @@
 """Joins the rows of a user's table into events, and finds each event's source and label."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,25 +11,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rumor_keras.corpus import UNLABELLED, Corpus
+from rumor_keras.corpus import RUMOR_CLASSES, UNLABELLED, Corpus, coded_ids, label_key
 from rumor_keras.errors import InputError
-from rumor_keras.tables.account import Account
-from rumor_keras.tables.grid import NESTED
-from rumor_keras.tables.options import TableOptions
+from rumor_keras.tables.account import FRAME, Account
+from rumor_keras.tables.labels import BLANK, IGNORED, Classes, read_labels
+from rumor_keras.tables.options import TableOptions, flag
 from rumor_keras.tables.times import read_times
-from rumor_keras.tables.values import (
-    BLANK,
-    IGNORED,
-    CellError,
-    label_key,
-    read_followers,
-    read_ids,
-    read_labels,
-)
+from rumor_keras.tables.values import PIECE, CellError, read_followers, read_ids
+from rumor_keras.utils import trees
 
-_MEANINGS = {1: "rumor", 0: "non-rumor", IGNORED: "left out"}
 OWN_COLUMN = "own:"  # the prefix of a column that is only copied to the output
-_ROW_BY_ROW = "if each row is a post of its own, pass --event-id-column none"
 
 
 class Rows:
@@ -48,6 +40,19 @@ class Rows:
             return np.full(len(self), "", object)
         return self.table[role].fill_null("").to_numpy()
 
+    def filled(self, role: str) -> np.ndarray:
+        if role not in self:
+            return np.zeros(len(self), bool)
+        return pc.not_equal(self.table[role], "").fill_null(False).to_numpy()
+
+    def ids(self, role: str) -> pa.ChunkedArray | None:
+        """pandas writes 7 as 7.0 in a column that has a blank."""
+        if role not in self:
+            return None
+        ids = self.table[role].fill_null("")
+        is_float = pc.any(pc.ends_with(ids, ".0")).as_py()
+        return pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1") if is_float else ids
+
     def read(self, role: str, read: Callable[[list[str]], Sequence[Any]], dtype: Any) -> Any:
         """Each distinct value is read once."""
         encoded = self.table[role].fill_null("").combine_chunks().dictionary_encode()
@@ -55,7 +60,7 @@ class Rows:
             values = np.array(read(encoded.dictionary.to_pylist()), dtype)
         except CellError as error:
             where = self.where(self.texts(role) == error.value)
-            advice = f", or pass --{role.replace('_', '-')}-column none" * (role != "event_id")
+            advice = f", or pass {flag(role)} none" * (role != "event_id")
             raise InputError(f"{error.value[:40]!r} in {where} {error}{advice}") from None
         return values[encoded.indices.to_numpy()]
 
@@ -67,9 +72,17 @@ class Rows:
 
 
 def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
-    is_nested = rows.texts("reply") != "" if "reply" in rows else np.zeros(len(rows), bool)
-    events, ids = _events(rows, is_nested, account.rows)
-    labels = _labels(rows, events, options, account) if "label" in rows else None
+    done = account.rows
+    account.rows += len(rows)
+    if "parent" in rows:
+        rows.read("parent", read_ids, object)  # a rounded id would find no post
+    classes, labels = _labels(rows, options, account)
+    rows, labels = _without_repeats(rows, labels, account)
+    is_nested = rows.filled("reply")
+    post_ids, parent_ids = rows.ids("id"), rows.ids("parent" if "parent" in rows else "answers")
+    events, ids, ranks = _events(rows, is_nested, (post_ids, parent_ids), labels, account, done)
+    if "label" in rows:
+        labels = _event_labels(rows, events, labels, options, account)
     times, followers, topics = np.full(len(rows), np.nan), None, None
     if "time" in rows:
         read = partial(read_times, date_order=options.date_order)
@@ -78,7 +91,7 @@ def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
         account.unknown_times += int(np.isnan(times).sum())
     if "followers" in rows:
         followers = rows.read("followers", read_followers, float)
-    is_source = _sources(rows, events, ids, times, is_nested)
+    is_source = _sources(events, ranks, times)
     if "topic" in rows:  # a reply may stray to another topic, but the source's is the event's
         order = np.argsort(~is_source, kind="stable")
         topics = _first_of_event(rows.texts("topic")[order], "", events[order])
@@ -90,70 +103,134 @@ def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
         times=times,
         followers=followers,
         is_source=is_source,
-        labels=None if labels is None else np.maximum(labels, UNLABELLED),
+        post_ids=post_ids,
+        parent_ids=parent_ids,
+        user_ids=rows.ids("user"),
+        classes=classes,
+        labels=np.maximum(labels, UNLABELLED) if "label" in rows else None,
         topics=topics,
     )
     if own := [name for name in rows.table.column_names if name.startswith(OWN_COLUMN)]:
         sources = rows.table.filter(is_source).take(np.argsort(events[is_source]))
-        cells = (pc.replace_substring(sources[name].fill_null(""), NESTED, "") for name in own)
+        cells = (pc.utf8_ltrim(sources[name].fill_null(""), PIECE) for name in own)
+        cells = (pc.replace_substring(column, PIECE, ",") for column in cells)
         columns = zip(own, cells, strict=True)
         corpus = replace(
             corpus, own_columns={n.removeprefix(OWN_COLUMN): c.to_numpy() for n, c in columns}
         )
-    if labels is not None and (labels == IGNORED).any():
+    if (labels == IGNORED).any():
         corpus = corpus.take(np.flatnonzero(labels != IGNORED)).compact()
         account.left_out["rows with an ignored label"] += len(rows) - len(corpus.text_ids)
         if not len(corpus):
             raise InputError("--ignore-labels leaves no row; list fewer labels")
     is_empty = pc.equal(corpus.texts.strings, "").to_numpy(zero_copy_only=False)
-    account.rows += len(rows)
     account.empty_posts += int(is_empty[corpus.text_ids].sum())
     account.replies += len(corpus.text_ids) - len(corpus)
     account.threads += int((corpus.posts.lengths > 1).sum())
     return corpus
 
 
-def _events(rows: Rows, is_nested: np.ndarray, done: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's event, and each event's id. A nested reply follows its post."""
-    posts = np.cumsum(~is_nested) - 1
-    if "event_id" in rows:
-        named = rows.read("event_id", read_ids, object)[~is_nested][posts]
-        if (named == "").any():
-            where = rows.where(named == "")
-            raise InputError(f"{where} has no event_id; give every row one, or, {_ROW_BY_ROW}")
+def _without_repeats(rows: Rows, labels: np.ndarray, account: Account) -> tuple[Rows, np.ndarray]:
+    """Crawlers save a post each time they meet it. A row to be scored alone always stays."""
+    threads = any(role in rows for role in ("event_id", "parent", "reply"))
+    if "id" not in rows or not (threads or ("label" in rows and account.name != FRAME)):
+        return rows, labels
+    roles = [r for r in ("id", "event_id", "class", "time", "parent", "user", "text") if r in rows]
+    keys = {role: pd.factorize(rows.table[role].to_pandas())[0] for role in roles}
+    if (is_nested := rows.filled("reply")).any():  # a nested reply goes with its post
+        posts = pd.DataFrame(keys)[~is_nested].groupby(roles).ngroup().to_numpy()
+        posts = np.where(rows.filled("id")[~is_nested], posts, -1 - np.arange(len(posts)))
+        keys["post"] = posts[np.cumsum(~is_nested) - 1]
+    table = pd.DataFrame(keys)
+    # A copy may lack the label, but one with another label is no copy.
+    repeats = np.where(
+        labels == UNLABELLED, table.duplicated(), table.assign(l=labels).duplicated()
+    )
+    if not (repeats := repeats & rows.filled("id")).any():
+        return rows, labels
+    account.left_out["repeated posts"] += int(repeats.sum())
+    return Rows(rows.table.filter(~repeats)), labels[~repeats]
+
+
+def _events(
+    rows: Rows,
+    is_nested: np.ndarray,
+    links: tuple[Any, Any],
+    labels: np.ndarray,
+    account: Account,
+    done: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's event, each event's id, and each row's rank as a source post, 0 being best."""
+    posts, tops = np.cumsum(~is_nested) - 1, np.flatnonzero(~is_nested)
+    ids = pa.array(np.arange(len(tops)) + done + 1).cast(pa.string()).to_numpy(False)
+    events, ranks = posts, np.zeros(len(tops), int)
+    has_event_ids = rows.filled("event_id").any()
+    if has_event_ids:
+        named = rows.read("event_id", read_ids, object)
+        if (lost := (named == "") & ~is_nested & rows.filled("text")).any():
+            raise InputError(
+                f"{rows.where(lost)} has no event_id; give every row one, or, if each row is a "
+                f"post of its own, pass {account.row_by_row}"
+            )
+        named = named[tops]
         # The files of two classes may each number their threads from 1.
-        events, _ = pd.factorize(named + "\n" + rows.texts("class") if "class" in rows else named)
-        return events, named[np.unique(events, return_index=True)[1]]
-    numbers = pa.array(np.arange((~is_nested).sum()) + done + 1).cast(pa.string())
-    ids = numbers.to_numpy(zero_copy_only=False)
-    if "id" in rows:
+        keys = named + "\n" + rows.texts("class")[tops] if "class" in rows else named
+        events = pd.factorize(np.where(named == "", "\n" + ids, keys))[0]
+        ids = np.where(named == "", ids, named)
+        if links[0] is not None:
+            ranks += 2 * (links[0].take(tops).to_numpy() != ids)
+    elif "id" in rows:
         # Only predictions show ids, so only there must they be exact.
-        own = rows.texts("id") if "label" in rows else rows.read("id", read_ids, object)
-        ids = np.where(own[~is_nested] == "", ids, own[~is_nested])
-    return posts, ids
+        own = Rows(rows.table.select(["id", "line"]).take(tops))
+        named = own.texts("id") if "label" in rows else own.read("id", read_ids, object)
+        ids = np.where(named == "", ids, named)
+    if links[1] is not None:
+        own_ids, parent_ids = coded_ids(len(tops), *(column.take(tops) for column in links))[1]
+        if "answers" in rows and not has_event_ids:  # a labelled tweet is an event of its own
+            parent_ids = np.where(labels[tops] == UNLABELLED, parent_ids, -1)
+        groups = events if has_event_ids else np.zeros(len(tops), int)
+        parents = trees.rows_by_id(groups, own_ids, parent_ids)
+        ranks += 4 * (parents != np.arange(len(tops))) + (parent_ids >= 0)
+        if not has_event_ids:
+            events = trees.linked_groups(parents)
+    elif not has_event_ids:
+        events = np.arange(len(tops))
+    best = np.lexsort((ranks, events))
+    ids = ids[best[np.diff(events[best], prepend=-1) > 0]]
+    return events[posts], ids, np.where(is_nested, 8, ranks[posts])
 
 
-def _labels(rows: Rows, events: np.ndarray, options: TableOptions, account: Account) -> np.ndarray:
+def _labels(rows: Rows, options: TableOptions, account: Account) -> tuple[Classes, np.ndarray]:
+    """The classes, and each row's label."""
+    if "label" not in rows:
+        return RUMOR_CLASSES, np.full(len(rows), UNLABELLED)
+    cells = rows.table["label"].fill_null("").combine_chunks().dictionary_encode()
+    values = cells.dictionary.to_pylist()
+    classes, codes = read_labels(
+        values, options, json.loads(rows.table.schema.metadata[b"classes"])
+    )
+    for value, code in zip(values, codes, strict=True):
+        if code != UNLABELLED:
+            meaning = "left out" if code == IGNORED else classes[code]
+            account.labels[value.lstrip(PIECE).replace(PIECE, ",")] = meaning
+    return classes, np.array(codes, np.int8)[cells.indices.to_numpy()]
+
+
+def _event_labels(
+    rows: Rows, events: np.ndarray, labels: np.ndarray, options: TableOptions, account: Account
+) -> np.ndarray:
     """An event's rows may leave the label blank, but must not disagree."""
-    asked = options.asked("rumor_labels"), options.asked("ignore_labels")
-
-    def read(values: list[str]) -> list[int]:
-        labels = read_labels(values, *asked)
-        meanings = {v: _MEANINGS[n] for v, n in zip(values, labels, strict=True) if n != UNLABELLED}
-        account.labels |= {value.replace(NESTED, ""): word for value, word in meanings.items()}
-        return labels
-
-    labels = rows.read("label", read, np.int8)
+    ignored = options.asked("ignore_labels")
     merged = _first_of_event(labels, UNLABELLED, events)
     if (clash := (labels != UNLABELLED) & (labels != merged[events])).any():
         raise InputError(
-            f"{rows.where(clash)} gives its event a second label, but rows with one event_id are "
-            f"one thread; {_ROW_BY_ROW}"
+            f"{rows.where(clash)} gives its event a second label, but a thread has only one; if "
+            f"each row is a post of its own, pass {account.row_by_row}"
         )
-    if (merged == UNLABELLED).any() and BLANK.isdisjoint(map(label_key, asked[1])):
+    if (merged == UNLABELLED).any() and BLANK.isdisjoint(map(label_key, ignored)):
         raise InputError(
             f"{rows.where(merged[events] == UNLABELLED)} has no label; label it, or leave such "
-            f"rows out with --ignore-labels {','.join([*asked[1], 'blank'])}"
+            f"rows out with --ignore-labels {','.join([*ignored, 'blank'])}"
         )
     return np.where(merged == UNLABELLED, IGNORED, merged)
 
@@ -175,16 +252,12 @@ def _require_one_kind_of_time(rows: Rows, events: np.ndarray, zoned: np.ndarray)
         )
 
 
-def _sources(
-    rows: Rows, events: np.ndarray, ids: np.ndarray, times: np.ndarray, is_nested: np.ndarray
-) -> np.ndarray:
-    """The post with its thread's id; else a first row with no time; else the oldest."""
-    if len(ids) == len(rows):
-        return np.ones(len(rows), bool)
+def _sources(events: np.ndarray, ranks: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The post of the best rank; among those a first row with no time; else the oldest."""
+    if events.max(initial=-1) + 1 == len(events):
+        return np.ones(len(events), bool)
     is_first = ~pd.Series(events).duplicated().to_numpy()
-    own_ids = pd.Series(rows.texts("id"), dtype=str).str.removesuffix(".0").to_numpy()
-    rank = np.select([is_nested, own_ids == ids[events], is_first & np.isnan(times)], [3, 0, 1], 2)
-    order = np.lexsort((times, rank, events))
-    is_source = np.zeros(len(rows), bool)
+    order = np.lexsort((times, ~(is_first & np.isnan(times)), ranks, events))
+    is_source = np.zeros(len(events), bool)
     is_source[order[np.diff(events[order], prepend=-1) > 0]] = True
     return is_source

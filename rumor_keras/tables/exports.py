@@ -61,7 +61,7 @@ def read_records(values: Callable[[], Iterable[Row]], score: HeaderScore, unit: 
     if not (header := list(names)):
         raise InputError("is empty; give one JSON object for each post")
     blocks = blocks_of(rows(left_out), lambda record, place: record.get(header[place]))
-    return Grid(header, blocks, left_out, unit=unit, is_list=len(header) == 1)
+    return Grid(header, blocks, left_out, unit=unit, keeps_rows=len(header) == 1)
 
 
 def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[Record]:

@@ -14,9 +14,10 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from rumor_keras.corpus import label_key
 from rumor_keras.errors import InputError
+from rumor_keras.tables.labels import KNOWN_LABELS
 from rumor_keras.tables.options import TableOptions
-from rumor_keras.tables.values import KNOWN_LABELS, label_key
 from rumor_keras.utils import archives
 from rumor_keras.utils.storage import scratch_folder
 
@@ -28,6 +29,8 @@ _TABLE = re.compile(
 )
 _X_TWEETS = re.compile(r"(.*/)?tweets?(-part\d+)?\.js")
 _WORD = re.compile(r"(?i:(?:non|not|no)[\s_-]*)?(?:[A-Z]?[a-z]+|[A-Z]+|[^\W\d_]+)")
+_PART = "(train(ing)?|test(ing)?|dev|val(id(ation)?)?)"
+_NOT_OF_A_CLASS = re.compile(rf"(?i)^{_PART}([ _-]|$)|[ _-]{_PART}$|(?<=\D)[ _-]\d+$")
 
 
 class OwnFile(NamedTuple):
@@ -107,7 +110,7 @@ def _with_classes(files: list[OwnFile], options: TableOptions, named: bool) -> l
     paths = [Path(_PACKED_SUFFIX.sub("", file.name)).absolute().with_suffix("") for file in files]
     root = os.path.commonpath([path.parent for path in paths])
     places = [path.relative_to(root).parts for path in paths]
-    labels = [_class_in(parts, asked) for parts in places]
+    labels = [_own_class(p) if options.multiclass else _class_in(p, asked) for p in places]
     # `fake.txt` is a list of posts, but `fake/1.txt` and `fake_1.txt` are one post each.
     one_a_class = any(labels) and max(Counter(filter(None, labels)).values()) == 1
     lists = named or (one_a_class and all(len(parts) == 1 for parts in places))
@@ -116,6 +119,12 @@ def _with_classes(files: list[OwnFile], options: TableOptions, named: bool) -> l
         file._replace(label=label or parts[0], is_post=text and not lists)
         for file, label, parts, text in zip(files, labels, places, is_text, strict=True)
     ]
+
+
+def _own_class(parts: Sequence[str]) -> str:
+    """The first folder or file that is not named after a part of a split, less a file's number."""
+    names = (_NOT_OF_A_CLASS.sub("", part) for part in parts)
+    return next(filter(None, names), "")
 
 
 def _class_in(parts: Sequence[str], asked: set[str]) -> str:

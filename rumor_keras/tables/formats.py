@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from rumor_keras.errors import InputError
 from rumor_keras.tables import grid
+from rumor_keras.tables.account import FRAME
 from rumor_keras.tables.delimited import read_delimited
 from rumor_keras.tables.exports import JSON_START, read_json, read_records
-from rumor_keras.tables.grid import Grid, HeaderScore, cell_text, strings
-from rumor_keras.tables.options import TableOptions
+from rumor_keras.tables.grid import Grid, HeaderScore
+from rumor_keras.tables.options import TableOptions, in_python
+from rumor_keras.tables.values import cell_text, strings
 
 MAX_WORKBOOK_BYTES = 2**30
 _LINES_TO_DETECT_ENCODING, _CHARACTERS_TO_DETECT_JSON = 300, 2000
@@ -32,7 +35,8 @@ def named_errors(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
+        message = f"{name}: {str(error).removeprefix(f'{name}: ')}"
+        raise type(error)(in_python(message) if name == FRAME else message) from None
     except UnicodeError as error:
         advice = "save it as UTF-8 or pass --encoding"
         raise InputError(f"{name}: holds broken or mixed text ({error}); {advice}") from None
@@ -74,9 +78,11 @@ def _from_frame(frame: pd.DataFrame, score: HeaderScore) -> Grid:
     objects = frame.loc[:, (frame.dtypes == "object").to_numpy()].to_numpy().flat
     if any(isinstance(value, list | dict) for value in objects):
         records = frame.rename(columns=str).to_dict("records")
-        return read_records(lambda: enumerate(records, 1), score, "row")
-    block = range(1, len(frame) + 1), lambda place: strings(frame.iloc[:, place].tolist())
-    return Grid(list(map(str, frame)), iter([block]), unit="row", is_list=frame.shape[1] == 1)
+        table = read_records(lambda: enumerate(records, 1), score, "row")
+    else:
+        block = range(1, len(frame) + 1), lambda place: strings(frame.iloc[:, place].tolist())
+        table = Grid(list(map(str, frame)), iter([block]), unit="row")
+    return replace(table, keeps_rows=True, classes=frame.attrs.get("classes", ()))
 
 
 def _from_parquet(file: parquet.ParquetFile, score: HeaderScore) -> Grid:
@@ -91,7 +97,7 @@ def _from_parquet(file: parquet.ParquetFile, score: HeaderScore) -> Grid:
 
     if any(map(pa.types.is_nested, file.schema_arrow.types)):
         return read_records(records, score, "row")
-    return Grid(file.schema_arrow.names, blocks(), unit="row", is_list=len(file.schema) == 1)
+    return Grid(file.schema_arrow.names, blocks(), unit="row", keeps_rows=len(file.schema) == 1)
 
 
 def _from_workbook(path: Path, score: HeaderScore, no_header: bool) -> Grid:

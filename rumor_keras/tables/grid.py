@@ -8,18 +8,17 @@ from functools import cache, reduce
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rumor_keras.errors import InputError
 from rumor_keras.tables.options import HEADINGS, LABEL_LIKE, plain_name
+from rumor_keras.tables.values import strings
 
 HEADER_SEARCH_ROWS = 50
 ROWS_A_BLOCK = 2000
 _MAX_TITLE_LINES = 3
-NESTED = "\uffff"  # no text holds this character; it marks a cell that was a list or an object
-BLANK_LINE = "\ufffe"  # nor this one; it tells a blank line from an empty post
+BLANK_LINE = "\ufffe"  # no text holds this character; it tells a blank line from an empty post
 Row = tuple[int, Any]  # its number as the user's editor shows it, and its cells
 Block = tuple[Any, Callable[[int], pa.Array]]  # its rows' numbers, and a column by its place
 HeaderScore = Callable[
@@ -34,7 +33,8 @@ class Grid:
     left_out: Counter[str] = field(default_factory=Counter)
     encoding: str = "utf-8"
     unit: str = "line"
-    is_list: bool = False  # the table has only posts, so an empty row is an empty post
+    keeps_rows: bool = False  # an empty row is an empty post, and none is a header
+    classes: Sequence[str] = ()  # if the table knows its own
 
     def read(self, places: Iterable[int]) -> Iterator[tuple[np.ndarray, dict[int, pa.Array]]]:
         """Each block's row numbers and these columns, without outer spaces or rows of no data."""
@@ -47,7 +47,7 @@ class Grid:
             cells, kept = {place: column(place) for place in places}, np.ones(len(numbers), bool)
             empty = reduce(pc.and_, (pc.equal(c, "") for c in cells.values()))
             doubtful = reduce(pc.or_, (pc.is_in(c, spellings) for c in cells.values()), empty)
-            if not self.is_list and len(rows := np.flatnonzero(doubtful)):
+            if not self.keeps_rows and len(rows := np.flatnonzero(doubtful)):
                 whole = (column(place).take(rows).to_pylist() for place in range(len(self.header)))
                 for row, *its_cells in zip(rows, *whole, strict=True):
                     kept[row] = self._is_data(its_cells, numbers[row], known)
@@ -69,25 +69,6 @@ class Grid:
         else:
             return True
         return False
-
-
-def strings(values: Iterable[Any]) -> pa.Array:
-    texts = [value if type(value) is str else cell_text(value) for value in values]
-    try:
-        return pa.array(texts, pa.large_string())
-    except UnicodeError:  # a tweet that was shortened can end in half an emoji
-        return pa.array([text.encode(errors="ignore") for text in texts], pa.large_string())
-
-
-def cell_text(value: Any) -> str:
-    if isinstance(value, list | tuple | set | dict | np.ndarray):
-        return NESTED + ",".join(map(cell_text, value))
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        # A float with 16 digits or more has lost some. The exponent form lets `read_ids` see that.
-        return f"{value:.15e}" if abs(float(value)) >= 1e15 else str(int(value))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def blocks_of(rows: Iterable[Row], cell: Callable[[Any, int], Any] | None = None) -> Iterator[Any]:

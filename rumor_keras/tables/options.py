@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from rumor_keras.errors import InputError
+from rumor_keras.errors import InputError, require_choice
 
 # Best name first, in the form that `plain_name` gives.
 USUAL_NAMES = {
@@ -19,8 +19,12 @@ USUAL_NAMES = {
     "followers": "followers followerscount followercount userfollowerscount userfollowers "
     "authorpublicmetricsfollowerscount 粉丝数 粉丝",
     "topic": "topic story 话题 主题",
-    "id": "idstr id tweetid postid mid 编号 序号",  # names a post, but never joins rows
+    "id": "idstr id tweetid postid commentid mid 编号 序号",  # names a post, but never joins rows
+    "parent": "parentid parent inreplytostatusidstr inreplytostatusid inreplytotweetid "
+    "inreplytopostid inreplytoid referencedtweetsrepliedtoid",
+    "user": "userid useridstr authorid uid 用户id",
 }
+DATE_ORDERS = ("day-first", "month-first", "year-first")
 LABEL_LIKE = {"fake", "rumor", "rumour"}  # possible headings, but more often labels
 HEADINGS = frozenset(" ".join(USUAL_NAMES.values()).split()) - LABEL_LIKE
 _LIKE_TEXT = re.compile(r"(?!retweet|quote|源).*((?<!con)text|content|body|正文|内容)")
@@ -33,12 +37,14 @@ class TableOptions:
 
     Args:
         text: The post's column, or several to join. `a.b` is the field `b` inside `a`.
-        label, event_id, time, followers, topic, id: The column of each other role.
+        label, event_id, time, followers, topic, id, parent, user: The column of each other role.
         rumor_labels: The labels that mean rumor; all others mean non-rumor.
-        date_order: `day-first` or `month-first`, for dates such as 03/04/2020.
+        date_order: `day-first`, `month-first` or `year-first`, for dates such as 03/04/20.
         encoding: A text file's encoding, if the detected one is wrong.
         ignore_labels: The labels whose events are left out; `blank` stands for no label.
         no_header: The first row is data, and the columns are numbered from 1.
+        multiclass: Each label is a class of its own.
+        replies: The field of a JSON post that holds its replies.
 
     >>> TableOptions(text=["title", "body"], rumor_labels=["fake"]).asked("text")
     ['title', 'body']
@@ -56,10 +62,50 @@ class TableOptions:
     ignore_labels: Sequence[str] = ()
     no_header: bool = False
     id: str | None = None
+    parent: str | None = None
+    user: str | None = None
+    multiclass: bool = False
+    replies: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.date_order:
+            require_choice("date order", self.date_order, DATE_ORDERS)
+        if self.multiclass and self.rumor_labels:
+            raise InputError("give rumor labels or multiclass, not both")
+
+    @property
+    def given(self) -> list[str]:
+        return [option.name for option in fields(self) if self.asked(option.name)]
+
+    def refuse(self, why: str, but: Sequence[str] = ()) -> None:
+        """An option is used or refused, and never dropped."""
+        if unused := [flag(option) for option in self.given if option not in but]:
+            raise InputError(f"{why}; leave out {' and '.join(unused)}")
 
     def asked(self, option: str) -> list[str]:
-        value = getattr(self, option)
-        return list(map(str, [value] if isinstance(value, str | int) else value or ()))
+        if (value := getattr(self, option)) is None or (value is False and "labels" not in option):
+            return []
+        return list(map(str, [value] if isinstance(value, str | int) else value))
+
+
+def flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}{'-column' * (option in (*USUAL_NAMES, 'replies'))}"
+
+
+def in_python(message: str) -> str:
+    """The message with a `TableOptions` in place of each command-line option."""
+    for option in fields(TableOptions):
+
+        def argument(found: re.Match[str], name: str = option.name) -> str:
+            value = found[1] and (found[1].split(",") if "labels" in name else found[1])
+            shown = (
+                "True" if name in ("multiclass", "no_header") else repr(value) if value else "..."
+            )
+            return f"TableOptions({name}={shown})"
+
+        values = r"(?: (none|0|\w+-first|\S*blank)\b)?"
+        message = re.sub(flag(option.name) + values, argument, message)
+    return message
 
 
 def plain_name(name: object) -> str:
@@ -90,7 +136,7 @@ def require_columns(
     places = find_columns(header, options)
     names = [plain_name(name) for name in header]
     for role in USUAL_NAMES:
-        asked, option = options.asked(role), f"--{role.replace('_', '-')}-column"
+        asked, option = options.asked(role), flag(role)
         if role not in places and (role in needed or asked not in ([], ["none"])):
             shown = ", ".join(repr(name[:30]) for name in header[:30])
             advice = ", or, if that row is data, pass --no-header and number the columns from 1"

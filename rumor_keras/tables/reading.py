@@ -1,6 +1,6 @@
 """From a user's tables to a corpus, with a summary of how they were read."""
 
-import re
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -15,12 +15,13 @@ import pyarrow.compute as pc
 from rumor_keras.corpus import MAX_POST_CHARACTERS, Corpus, first_too_long
 from rumor_keras.errors import InputError
 from rumor_keras.tables import ratings
-from rumor_keras.tables.account import Account
+from rumor_keras.tables.account import FRAME, Account
 from rumor_keras.tables.events import OWN_COLUMN, Rows, to_corpus
 from rumor_keras.tables.exports import REPLY
 from rumor_keras.tables.files import OwnFile, own_files
 from rumor_keras.tables.formats import encoding_of, named_errors, open_grid
-from rumor_keras.tables.grid import NESTED, Grid, blocks_of
+from rumor_keras.tables.grid import Grid, blocks_of
+from rumor_keras.tables.labels import is_boolean
 from rumor_keras.tables.options import (
     HEADINGS,
     TableOptions,
@@ -28,9 +29,9 @@ from rumor_keras.tables.options import (
     plain_name,
     require_columns,
 )
+from rumor_keras.tables.values import OBJECT, PIECE
 
 _ROWS_A_CHUNK, _BYTES_A_CHUNK = 20_000, 2**25
-_FILE_NAME = re.compile(r"\S+\.(csv|tsv|xlsx?|jsonl|parquet)", re.IGNORECASE)
 _ANY, _CUT, _CUT_RETWEET = "", r"^$|…|\.\.\.", r"(?s)^RT @.*(…|\.\.\.)"
 # The fields that hold a truncated post's full text, best first, and how the truncated text looks.
 _WHOLE_TEXT = {
@@ -69,19 +70,6 @@ def read_in_chunks(
     )
 
 
-def read_texts(texts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-    if isinstance(texts, str):
-        if _FILE_NAME.fullmatch(texts):
-            raise InputError(f"a string is scored as a post; for a file, pass Path({texts!r})")
-        texts = [texts]
-    columns = {"text": list(texts)} | ({} if labels is None else {"label": list(labels)})
-    if labels is not None and len(columns["label"]) != len(columns["text"]):
-        raise InputError(f"{len(columns['text'])} posts but {len(columns['label'])} labels")
-    if labels is not None:  # with an id, a row that is all blank is not an empty row
-        columns["id"] = list(range(1, len(columns["text"]) + 1))
-    return read_table(pd.DataFrame(columns, dtype=object), labelled=labels is not None)
-
-
 def load_ratings(path: str, raters: Sequence[str], encoding: str | None) -> ratings.Ratings:
     account, options = Account(path), TableOptions(encoding=encoding)
     with own_files([path], options, account.left_out) as files, named_errors(path):
@@ -107,7 +95,8 @@ def _corpora(
 ) -> Iterator[Corpus]:
     paths = source if isinstance(source, list | tuple) else [source]
     if is_frame := isinstance(source, pd.DataFrame):
-        account, quiet = Account("DataFrame"), quiet or not labelled
+        account, quiet = Account(FRAME), quiet or not labelled
+        source = _with_numbers_for_booleans(source, options) if labelled else source
     else:
         account = Account(" + ".join("standard input" if p == "-" else str(p) for p in paths))
     frame = nullcontext([OwnFile(account.name, source)])
@@ -130,12 +119,23 @@ def _corpora(
         account.tell()
 
 
+def _with_numbers_for_booleans(frame: pd.DataFrame, options: TableOptions) -> pd.DataFrame:
+    """In a file `true` may mean a true story, but Python's `True` means rumor."""
+    places = find_columns(list(map(str, frame)), options).get("label", [])
+    if places and not (options.rumor_labels or options.multiclass):
+        labels = frame.iloc[:, places[0]].astype(object)
+        if all(map(is_boolean, labels.dropna())):
+            frame = frame.copy(deep=False)
+            frame.isetitem(places[0], labels.map(int, na_action="ignore").to_numpy())
+    return frame
+
+
 def _chunks(tables: Iterator[pa.Table], streaming: bool) -> Iterator[pa.Table]:
     """Yields at least one chunk. A thread's rows can be anywhere, so threads are never split up."""
     join = partial(pa.concat_tables, promote_options="default")
     waiting, rows = [], 0
     for table in tables:
-        streaming = streaming and {"event_id", "reply"}.isdisjoint(table.column_names)
+        streaming = streaming and {"event_id", "parent", "reply"}.isdisjoint(table.column_names)
         waiting.append(table)
         rows += len(table)
         while streaming and rows > _ROWS_A_CHUNK:
@@ -159,7 +159,8 @@ def _tables(
         for role in [role for role in places if role != "reply"]:
             own = (grid.header[place] for place in places[role])
             account.add_column(
-                role, *(["the whole line or file"] if grid.unit == "post" else map(repr, own))
+                role.replace("answers", "parent"),
+                *(["the whole line or file"] if grid.unit == "post" else map(repr, own)),
             )
         kept = _own_places(grid.header) if keep_columns else {}
         needed = [*whole, *kept.values(), *(p for some in places.values() for p in some)]
@@ -173,7 +174,7 @@ def _tables(
                 if pc.any(used).as_py():
                     columns["text"] = pc.if_else(used, cells[place], columns["text"])
                     account.add_column("whole text of cut posts", repr(grid.header[place]))
-            _require_text([columns["text"], *(cells[p] for p in places["text"][1:])], lines, grid)
+            _require_text(columns["text"], lines, grid, labelled)
             if file.label:
                 columns["file"] = _repeated(file.name, len(lines))
             if file.label and labelled and "label" not in places:
@@ -181,7 +182,8 @@ def _tables(
                 account.add_column("label", "the name of the file or folder")
             columns |= {OWN_COLUMN + name: cells[place] for name, place in kept.items()}
             unit = "line" if grid.unit == "post" else grid.unit
-            yield pa.table({"line": lines.astype(np.int64), **columns}, metadata={"unit": unit})
+            about = {"unit": unit, "classes": json.dumps(list(grid.classes))}
+            yield pa.table({"line": lines.astype(np.int64), **columns}, metadata=about)
         account.add_file(grid)
 
 
@@ -198,7 +200,7 @@ def _open(file: OwnFile, options: TableOptions) -> Grid:
         return open_grid(file.source, header_score, options)
     encoding = options.encoding or encoding_of(file.source)
     post = blocks_of([(1, [file.source.read_text(encoding).lstrip("\ufeff"), file.name])])
-    return Grid(["text", "id"], post, encoding=encoding, unit="post", is_list=True)
+    return Grid(["text", "id"], post, encoding=encoding, unit="post", keeps_rows=True)
 
 
 def _places(
@@ -226,13 +228,23 @@ def _places(
         places["reply"] = [grid.header.index(REPLY)]
         places["text"].append(nested.index("text"))
         in_reply = find_columns(nested, TableOptions()) | find_columns(nested, options)
-        for role in ("time", "followers"):
+        for role in ("time", "followers", "id", "parent", "user"):
             if role in in_reply and options.asked(role) != ["none"]:
                 places[role] = places.get(role, []) + in_reply[role]
-    if "event_id" in places and not options.id:  # beside a row number, the post's real id
+    if not (
+        {"event_id", "parent"}.isdisjoint(places) or options.id
+    ):  # beside a row number, the post's real id
         real = [p for p, name in enumerate(header) if plain_name(name) in ("tweetid", "postid")]
         places |= {"id": real[:1]} if real else {}
-    threads = "event_id" in places or "reply" in places
+    if "parent" in places and "id" not in places:
+        if options.parent:
+            raise InputError("parents need the posts' own ids; name those with --id-column")
+        del places["parent"]
+    # Any tweet may answer another, so that field alone does not make a table one of threads.
+    if "parent" in places and not options.parent and "repl" in header[places["parent"][0]].lower():
+        answers = places.pop("parent")
+        places |= {"answers": answers} if labelled or "event_id" in places else {}
+    threads = not {"event_id", "parent", "reply"}.isdisjoint(places)
     unused = () if labelled else ("label", "topic", *(() if threads else ("time", "followers")))
     return {role: found for role, found in places.items() if role not in unused}
 
@@ -263,16 +275,15 @@ def _repeated(text: str, count: int) -> pa.Array:
     return pa.repeat(pa.scalar(text.encode(errors="replace"), pa.large_string()), count)
 
 
-def _require_text(columns: list[pa.Array], lines: np.ndarray, grid: Grid) -> None:
+def _require_text(texts: pa.Array, lines: np.ndarray, grid: Grid, labelled: bool) -> None:
     unit = "line" if grid.unit == "post" else grid.unit
-    for texts in columns:
-        if (row := pc.index(pc.starts_with(texts, NESTED), True).as_py()) >= 0:
-            raise InputError(
-                f"the post in {unit} {lines[row]} is a list or an object, not text; name a "
-                "field that holds text with --text-column, as in text.body"
-            )
-        if (row := first_too_long(texts)) is not None:
-            raise InputError(
-                f"the post in {unit} {lines[row]} is over the limit of "
-                f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
-            )
+    if (row := pc.index(pc.match_substring_regex(texts, f"{PIECE}|{OBJECT}"), True).as_py()) >= 0:
+        raise InputError(
+            f"the post in {unit} {lines[row]} is a list or an object, not text; name a "
+            "field that holds text with --text-column, as in text.body"
+        )
+    if labelled and (row := first_too_long(texts)) is not None:
+        raise InputError(
+            f"the post in {unit} {lines[row]} is over the limit of "
+            f"{MAX_POST_CHARACTERS:,} characters; shorten or remove it"
+        )

@@ -1,23 +1,19 @@
-"""Labels, follower counts and ids as people write them, read from a column's distinct values."""
+"""Cells as text, and follower counts and ids as people write them."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from rumor_keras.corpus import UNLABELLED
+import numpy as np
+import pyarrow as pa
+
 from rumor_keras.errors import InputError
 
+# No text holds these characters. One starts each item of a list, and one stands for an object.
+PIECE, OBJECT = "\uffff", "\ufdd0"
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "unknown", "未知"))
-IGNORED = -2
-_BETWEEN_LABELS, _LIST_MARKS = re.compile(r"[;|、，；]|,(?!0+$)"), "[]{}'\" \uffff"
-_NO_LABEL = MISSING - {"none", "-", "unknown", "未知"}  # these four can be classes
-BLANK = _NO_LABEL | {"blank", "none", "empty", "unlabelled", "unlabeled"}  # in --ignore-labels
-# DF, DR and PR are the RDNN paper's definitely fake, definitely real and partially real.
-_RUMOR = "1 rumor rumour rumors rumours fake fakenews df 谣言 謠言 虚假 假新闻"
-_NON_RUMOR = "0 nonrumor nonrumour nonrumors nonrumours notrumor notrumour notarumor notarumour "
-_NON_RUMOR += "norumor real realnews notfake nonfake dr pr 非谣言 非謠言 不是谣言 真实 真新闻"
-KNOWN_LABELS = dict.fromkeys(_RUMOR.split(), 1) | dict.fromkeys(_NON_RUMOR.split(), 0)
 _UNITS = {"k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
 _COUNT = re.compile(rf"([\d.,]+(?:e\+?\d+)?)([{''.join(_UNITS)}]?)\+?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:(?:,\d\d)*([.,])\d{3})+)(?:(?!\2)[.,]0+)?")
@@ -40,37 +36,29 @@ def folded(value: str) -> str:
     return unicodedata.normalize("NFKC", value).strip().casefold()
 
 
-def label_key(value: str) -> str:
-    """`Non-Rumor` is `nonrumor` and `1.0` is `1`, but `-1` stays."""
-    key = re.sub(r"(?<=\d)[.,]0+$", "", folded(value).removeprefix("__label__")).rstrip(".。")
-    return re.sub(r"(?<=\D)[\s_-]+", "", key)
+def strings(values: Iterable[Any]) -> pa.Array:
+    texts = [value if type(value) is str else cell_text(value) for value in values]
+    try:
+        return pa.array(texts, pa.large_string())
+    except UnicodeError:  # a tweet that was shortened can end in half an emoji
+        return pa.array([text.encode(errors="ignore") for text in texts], pa.large_string())
 
 
-def read_labels(values: Sequence[str], rumor: Sequence[str], ignore: Sequence[str]) -> list[int]:
-    """A cell may hold several labels: `fake,hate`, or a list. Any one of them then decides."""
-    parts = [[part.strip(_LIST_MARKS) for part in _BETWEEN_LABELS.split(v)] for v in values]
-    cells = [set(map(label_key, cell)) - _NO_LABEL for cell in parts]
-    present = set().union(*cells, map(label_key, values))
-    rumors, ignored = set(map(label_key, rumor)), set(map(label_key, ignore))
-    shown = ", ".join(repr(part[:30]) for part in sorted(set().union(*parts) - {""})[:20])
-    for option, absent in (("rumor", rumors - present), ("ignore", ignored - present - BLANK)):
-        if absent:
-            raise InputError(f"no label reads {min(absent)!r}; give --{option}-labels from {shown}")
-    # `true` may mean a true story or truly a rumor. Together with `fake`, it means the first.
-    known = KNOWN_LABELS | ({"true": 0} if "fake" in present and "false" not in present else {})
-    labels = []
-    for value, cell in zip(values, cells, strict=True):
-        keys, meanings = cell | {label_key(value)}, {known.get(key, UNLABELLED) for key in cell}
-        if not cell or keys & ignored:
-            labels.append(IGNORED if cell else UNLABELLED)
-        elif rumors or meanings in ({0}, {1}):
-            labels.append(int(bool(keys & rumors)) if rumors else meanings.pop())
-        else:
-            raise InputError(
-                f"cannot tell which of the labels {shown} mean rumor; list those with "
-                "--rumor-labels, and any to leave out with --ignore-labels"
-            )
-    return labels
+def cell_text(value: Any) -> str:
+    if isinstance(value, str | int):
+        return str(value)
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' own blanks
+        return ""
+    if isinstance(value, float | np.floating):
+        if not float(value).is_integer():
+            return "" if math.isnan(value) else str(value)
+        # A float with 16 digits or more has lost some. The exponent form lets `read_ids` see that.
+        return f"{value:.15e}" if abs(float(value)) >= 1e15 else str(int(value))
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return "".join(PIECE + cell_text(item) for item in value)
+    if isinstance(value, dict):
+        return OBJECT
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def read_followers(values: Sequence[str]) -> list[float]:

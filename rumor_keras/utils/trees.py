@@ -33,6 +33,31 @@ def parents_among(offsets: np.ndarray, parents: np.ndarray, kept: np.ndarray) ->
     return _within_threads(places[nearest[above[kept]]], kept_offsets)
 
 
+def rows_by_id(groups: np.ndarray, ids: np.ndarray, parent_ids: np.ndarray) -> np.ndarray:
+    """For rows in any order, the row of each one's parent in its group, or else its own row.
+
+    Of several rows with that id, it is the last one above, as ids may start again in each thread.
+    """
+    rows, high = np.arange(len(ids)), groups.astype(np.int64) << 32
+    _, codes = np.unique(np.append(high + ids, high + parent_ids), return_inverse=True)
+    own, wanted = np.split(codes, 2)
+    order = np.argsort(own, kind="stable")
+    below = np.searchsorted(own[order] * len(rows) + order, wanted * len(rows) + rows)
+    above, below = order[np.maximum(below - 1, 0)], order[np.minimum(below, len(rows) - 1)]
+    found = np.where(own[above] == wanted, above, below)
+    return np.where((own[found] == wanted) & (parent_ids >= 0), found, rows)
+
+
+def linked_groups(parents: np.ndarray) -> np.ndarray:
+    """Numbers the groups of rows that `parents` links, in the order of their first rows."""
+    if np.array_equal(parents, rows := np.arange(len(parents))):
+        return rows
+    from scipy.sparse import coo_array, csgraph  # slow to import
+
+    links = coo_array((np.ones(len(rows), bool), (rows, parents)), shape=(len(rows), len(rows)))
+    return csgraph.connected_components(links, directed=False)[1]
+
+
 def _far_ancestors(parents: np.ndarray) -> np.ndarray:
     """Goes up more steps than there are posts, twice as many in each round."""
     for _ in range(len(parents).bit_length()):

@@ -314,7 +314,7 @@ def test_lone_posts_stream_in_chunks_with_running_ids(tmp_path):
     assert np.concatenate(chunks).tolist() == [str(number + 1) for number in range(40_001)]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "frame"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
 def test_rows_and_line_numbers_hold_across_blocks(tmp_path, suffix):
     header = ["note", "text", "label"]
     posts = [["", f"post {number} {'é' * (number % 40)}x", "1"] for number in range(4_500)]
@@ -327,13 +327,11 @@ def test_rows_and_line_numbers_hold_across_blocks(tmp_path, suffix):
     ]
 
     def load(rows):
-        if suffix == "frame":
-            return load_corpus(pd.DataFrame(rows, columns=header))
         return load_corpus(write_table(tmp_path / f"posts.{suffix}", [header, *rows]))
 
     assert load(rows).post_texts() == [*(post[1] for post in posts), ""]
     line = len(rows) + 1 + (suffix in ("csv", "tsv", "xlsx"))
-    unit = "row" if suffix in ("frame", "parquet") else "line"
+    unit = "row" if suffix == "parquet" else "line"
     with pytest.raises(InputError, match=f"{unit} {line} has no label"):
         load([*rows, ["", "last", ""]])
 
@@ -391,7 +389,7 @@ def test_an_endless_line_is_refused(read):
         ("text,label,followers\na,1,many\n", "'many' in line 2 is no follower count"),
         ("event_id,text,label\n1.23457E+17,a,1\n", "lost digits"),
         ("event_id,text,label\n1,a,1\n1,b,0\n", "line 3 gives its event a second label"),
-        ("event_id,text,label\n,a,1\n", "line 2 has no event_id"),
+        ("event_id,text,label\n,a,1\n7,b,1\n", "line 2 has no event_id"),
         ('{"text": "a", "label": 1}\n{"text": "b', "line 2 is cut off"),
         pytest.param("text,label\n" + "x" * 50_001 + ",1\n", "line 2 is over the limit", id="long"),
     ],

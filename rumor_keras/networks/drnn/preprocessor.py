@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.loading import load_threads
+from rumor_keras.datasets.loading import load_posts
 from rumor_keras.errors import InputError
 from rumor_keras.networks.drnn.builder import EMBEDDING_DIM, GROUP_LENGTH, GROUPS, VocabularySize
 from rumor_keras.pipeline import filters
@@ -158,4 +158,4 @@ class DRNNPreprocessor(Preprocessor):
         return raw_words(corpus.texts, self.settings.language or detect_language(corpus))
 
     def _as_corpus(self, posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-        return load_threads(posts, labels)
+        return load_posts(posts, labels)
