@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.encoder.encoding import Encoder, open_encoder
@@ -18,7 +20,6 @@ from rumor_keras.encoder.files import (
     short_name,
 )
 from rumor_keras.errors import InputError
-from rumor_keras.text.languages import main_scripts
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.folders import offline
 
@@ -35,13 +36,20 @@ def default_encoder(corpus: Corpus) -> str:
     """The English or Chinese encoder if most source posts are in it, else the multilingual."""
     posts = corpus.source_posts[:: len(corpus) // _POSTS_LOOKED_AT + 1]
     strings = corpus.texts.strings.take(corpus.text_ids[posts])
-    if np.mean(main_scripts(strings) == "CJK") >= _MOST_POSTS:
+    if np.mean(_is_chinese(strings)) >= _MOST_POSTS:
         return CHINESE
     texts = strings.to_pylist()
     joined = " ".join(texts)
     common = len(_THE_OR_AND.findall(joined)) >= _LEAST_THE_OR_AND * len(joined.split())
     spread = np.mean([bool(_ENGLISH_WORD.search(text)) for text in texts]) >= _MOST_POSTS
     return ENGLISH if common and spread else MULTILINGUAL
+
+
+def _is_chinese(posts: pa.Array) -> np.ndarray:
+    """Whether each post has more Chinese characters than Japanese kana and other words."""
+    others = r"https?://[!-~]+|[\p{Hiragana}\p{Katakana}]|[^\PL\p{Han}]+"
+    han, other = (pc.count_substring_regex(posts, each).to_numpy() for each in (r"\p{Han}", others))
+    return han > other
 
 
 def no_default_can_be_had() -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,8 +31,8 @@ _TEXTS_A_CHUNK = 4096
 _TEXTS_TOKENIZED_AT_ONCE = 256  # the tokenizer keeps much more than the ids
 _TOKENS_A_BATCH = 1024
 _BATCHES_AT_ONCE = 2
-# RoBERTa counts positions from after its padding token.
-_FIRST_POSITION = {"bert": 0, "distilbert": 0, "roberta": 2, "xlm-roberta": 2, "camembert": 2}
+_ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+_USUAL_PADDING = 1  # a RoBERTa's
 # Other checkpoints' names for BERT's tensors.
 _RENAMES = {
     r"^(bert|roberta|distilbert)\.": "",
@@ -64,6 +65,7 @@ class _Architecture(msgspec.Struct):
     num_hidden_layers: _Size
     max_position_embeddings: Annotated[int, msgspec.Meta(ge=8)]
     layer_norm_eps: float = 1e-12
+    pad_token_id: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
 
 class Encoder:
@@ -84,7 +86,7 @@ class Encoder:
             stored = msgspec.json.decode((checkpoint.folder / CONFIG).read_bytes(), type=dict)
             stored = {_DISTILBERT_SETTINGS.get(name, name): value for name, value in stored.items()}
             kinds = (
-                ("model_type", None, list(_FIRST_POSITION)),
+                ("model_type", None, ["bert", "distilbert", *_ROBERTAS]),
                 ("hidden_act", "gelu", ["gelu"]),
                 ("position_embedding_type", "absolute", ["absolute"]),
             )
@@ -92,10 +94,26 @@ class Encoder:
                 if (value := stored.get(setting, default)) not in known:
                     raise ValueError(f"its {setting} is {value!r}, not {' or '.join(known)}")
             self._architecture = msgspec.convert(stored, _Architecture)
+            if self._first_position(usual=False) + 3 > self._architecture.max_position_embeddings:
+                raise ValueError("its pad_token_id leaves no positions for a text")
         self.width = self._architecture.hidden_size
 
-    def encode(self, texts: Sequence[str], remember: bool = False) -> np.ndarray:
-        """One row for each text. With `remember`, new encodings are added to the cache on disk."""
+    def encode(
+        self,
+        texts: Sequence[str],
+        remember: bool = False,
+        keep_case: bool = False,
+        keep_positions: bool = False,
+    ) -> np.ndarray:
+        """One row for each text. An encoder that knows no capitals reads it in lower case.
+
+        Args:
+            texts: The posts.
+            remember: Add new encodings to the cache on disk.
+            keep_case: Never change the case, as in release 0.2.0.
+            keep_positions: Count a RoBERTa's positions from 2, as in release 0.2.0.
+        """
+        first_position = self._first_position(keep_positions)
         vectors = np.zeros((len(texts), self.width), np.float32)
         # Texts of similar length share a chunk, so that their batches need little padding.
         order = np.argsort([len(text) for text in texts], kind="stable")
@@ -103,11 +121,11 @@ class Encoder:
             for start in range(0, len(texts), _TEXTS_A_CHUNK):
                 rows = order[start : start + _TEXTS_A_CHUNK]
                 chunk = [texts[row] for row in rows]
-                posts = self._windows(chunk)
+                posts = self._windows(chunk, first_position, keep_case)
                 distinct = list(dict.fromkeys(window for post in posts for window in post))
                 step = sum(map(len, chunk)) / len(distinct)
                 means: dict[Window, np.ndarray] = {}
-                for found in self._means(distinct, remember):
+                for found in self._means(distinct, first_position, remember):
                     means |= found
                     advance(step * len(found))
                 for row, post in zip(rows, posts, strict=True):
@@ -117,14 +135,19 @@ class Encoder:
             raise InputError(f"{self.checkpoint.folder}: gives no numbers; choose another encoder")
         return vectors
 
-    def _windows(self, texts: list[str]) -> list[list[Window]]:
+    def _windows(
+        self, texts: list[str], first_position: int, keep_case: bool
+    ) -> list[list[Window]]:
         """Each text's token ids, in windows that have the start and end tokens."""
-        positions = self._architecture.max_position_embeddings - self._first_position
+        positions = self._architecture.max_position_embeddings - first_position
         size = min(WINDOW, positions) - 2
         # Not NFKC: an encoder may have learned Chinese punctuation as it is written.
         composed = (unicodedata.normalize("NFC", text[:_MAX_CHARACTERS]) for text in texts)
         tidy = [" ".join(URL.sub("http", text).split()) for text in composed]
         tokenizer, start, end = self._tokenizer
+        capitals = map(tokenizer.token_to_id, string.ascii_uppercase)
+        if not keep_case and all(token is None for token in capitals):
+            tidy = [text.lower() for text in tidy]
         tokenize = partial(tokenizer.encode_batch, add_special_tokens=False)
         posts = [
             encoding.ids[: size * MAX_WINDOWS]
@@ -136,32 +159,38 @@ class Encoder:
             for ids in posts
         ]
 
-    def _means(self, windows: list[Window], remember: bool) -> Iterator[dict[Window, np.ndarray]]:
+    def _means(
+        self, windows: list[Window], first_position: int, remember: bool
+    ) -> Iterator[dict[Window, np.ndarray]]:
         """The windows' mean token states: first those in the cache, then batch by batch."""
         keys = {w: hashlib.sha256(np.array(w, "<i4").data).digest()[:16] for w in windows}
-        known = self._cache.get(list(keys.values()))
+        cache = self._cache(first_position)
+        known = cache.get(list(keys.values()))
         yield {window: known[key] for window, key in keys.items() if key in known}
         missing = sorted((w for w in windows if keys[w] not in known), key=len, reverse=True)
         if not missing:
             return
         batches = list(_batches(missing))
+        run = partial(self._network, first_position)
         new: dict[Window, np.ndarray] = {}
         # Whole batches side by side keep the cores busier than one batch shared among them.
         with thread_pool(_BATCHES_AT_ONCE) as pool:
-            for batch, means in zip(batches, pool.map(self._network, batches), strict=True):
+            for batch, means in zip(batches, pool.map(run, batches), strict=True):
                 new.update(zip(batch, means, strict=True))
                 yield dict(zip(batch, means, strict=True))
         if remember:
-            self._cache.put({keys[window]: mean for window, mean in new.items()})
+            cache.put({keys[window]: mean for window, mean in new.items()})
 
-    @property
-    def _first_position(self) -> int:
-        return _FIRST_POSITION[self._architecture.model_type]
+    def _first_position(self, usual: bool) -> int:
+        """RoBERTa counts positions from after its padding token."""
+        if self._architecture.model_type not in _ROBERTAS:
+            return 0
+        padding = self._architecture.pad_token_id
+        return 1 + (_USUAL_PADDING if usual or padding is None else padding)
 
-    @property
-    def _cache(self) -> EncodingCache:
+    def _cache(self, first_position: int) -> EncodingCache:
         code = code_digest("rumor_keras.encoder.network", ignore=("utils",))
-        name = f"{self.checkpoint.checksum}-{DEPTH}-{code}.sqlite"
+        name = f"{self.checkpoint.checksum}-{DEPTH}-{first_position}-{code}.sqlite"
         return EncodingCache(cache_home() / "encodings" / name)
 
     @cached_property
@@ -179,8 +208,8 @@ class Encoder:
         return compiled, marks[0], marks[1]
 
     @cached_property
-    def _network(self) -> Callable[[list[Window]], np.ndarray]:
-        """From windows, the longest first, to their mean token states."""
+    def _network(self) -> Callable[[int, list[Window]], np.ndarray]:
+        """From the first position and windows, the longest first, to their mean token states."""
         from safetensors import safe_open
 
         from rumor_keras.encoder.network import build_encoder
@@ -198,7 +227,7 @@ class Encoder:
             words = weight("embeddings.word_embeddings.weight")
             if len(words) < self._tokenizer[0].get_vocab_size():
                 raise ValueError(f"it has fewer words than {TOKENIZER}")
-            places = weight("embeddings.position_embeddings.weight")[self._first_position :]
+            places = weight("embeddings.position_embeddings.weight")
             if about.model_type != "distilbert":
                 places = places + weight("embeddings.token_type_embeddings.weight")[0]
             depth = min(DEPTH, about.num_hidden_layers)
@@ -207,11 +236,11 @@ class Encoder:
         traced = tf.function(lambda *inputs: model(list(inputs)), autograph=False)
         forward = traced.get_concrete_function(*signature)
 
-        def run(windows: list[Window]) -> np.ndarray:
+        def run(first_position: int, windows: list[Window]) -> np.ndarray:
             keep = np.arange(len(windows[0])) < np.array([[len(window)] for window in windows])
             ids = np.zeros(keep.shape, np.int32)
             ids[keep] = np.concatenate(windows)
-            embeddings = words[ids] + places[: keep.shape[1]]
+            embeddings = words[ids] + places[first_position:][: keep.shape[1]]
             return forward(tf.constant(embeddings), tf.constant(keep)).numpy()
 
         return run

@@ -9,6 +9,7 @@ from rumor_keras.utils.backend import keras
 
 layers = keras.layers
 Tensor = Any
+_DTYPE = "float32"  # whatever Keras's global policy is, as the vectors are cached and stored
 
 
 def build_encoder(
@@ -24,19 +25,21 @@ def build_encoder(
 
     def dense(name: str, x: Tensor, activation: str | None = None) -> Tensor:
         kernel = weight(f"{name}.weight").T
-        layer = layers.Dense(kernel.shape[1], activation, kernel_initializer="zeros")
+        layer = layers.Dense(kernel.shape[1], activation, kernel_initializer="zeros", dtype=_DTYPE)
         output = layer(x)
         layer.set_weights([kernel, weight(f"{name}.bias")])
         return output
 
     def normalize(name: str, x: Tensor) -> Tensor:
-        layer = layers.LayerNormalization(epsilon=epsilon)
+        layer = layers.LayerNormalization(epsilon=epsilon, dtype=_DTYPE)
         output = layer(x)
         layer.set_weights([weight(f"{name}.LayerNorm.weight"), weight(f"{name}.LayerNorm.bias")])
         return output
 
     def attend(name: str, x: Tensor, mask: Tensor) -> Tensor:
-        layer = layers.MultiHeadAttention(heads, width // heads, kernel_initializer="zeros")
+        layer = layers.MultiHeadAttention(
+            heads, width // heads, kernel_initializer="zeros", dtype=_DTYPE
+        )
         output = layer(x, x, attention_mask=mask)
         parts = ("self.query", "self.key", "self.value", "output.dense")
         stored = [
@@ -45,7 +48,7 @@ def build_encoder(
         layer.set_weights([s.reshape(w.shape) for s, w in zip(stored, layer.weights, strict=True)])
         return output
 
-    embeddings = keras.Input((None, width), name="embeddings")
+    embeddings = keras.Input((None, width), dtype=_DTYPE, name="embeddings")
     keep = keras.Input((None,), dtype="bool", name="keep")
     mask = keep[:, None, :]
     x = normalize("embeddings", embeddings)
@@ -54,5 +57,5 @@ def build_encoder(
         x = normalize(f"{block}.attention.output", x + attend(f"{block}.attention", x, mask))
         hidden = dense(f"{block}.intermediate.dense", x, "gelu")
         x = normalize(f"{block}.output", x + dense(f"{block}.output.dense", hidden))
-    mean = layers.GlobalAveragePooling1D()(x, mask=keep)
+    mean = layers.GlobalAveragePooling1D("channels_last", dtype=_DTYPE)(x, mask=keep)
     return keras.Model([embeddings, keep], mean, name="encoder")

@@ -1,7 +1,10 @@
 """`compile`, the callbacks and `fit`, as `Detector` uses them for every network."""
 
 import math
-from collections.abc import Callable, Sequence
+import pkgutil
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,27 @@ from rumor_keras.utils.console import notice, progress
 
 # Each return to Python costs time, but callbacks and Ctrl-C are only heard there.
 _STEPS_A_CALL = 32
+# Where Keras and TensorFlow keep their random streams. Neither has a public way to save one.
+_STREAMS = (
+    ("keras.src.backend.common.global_state:GLOBAL_STATE_TRACKER", "global_seed_generator"),
+    ("keras.src.backend.common.global_state:GLOBAL_STATE_TRACKER", "global_random_seed"),
+    ("tensorflow.python.eager.context:_context", "_seed"),
+    ("tensorflow.python.eager.context:_context", "_rng"),
+)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """`keras.utils.set_random_seed` for one block. The program's own streams then go on."""
+    with ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state(legacy=False))
+        for place, name in _STREAMS:
+            with suppress(ImportError, AttributeError):
+                owner = pkgutil.resolve_name(place)
+                restore.callback(setattr, owner, name, getattr(owner, name, None))
+        keras.utils.set_random_seed(seed)
+        yield
 
 
 def new_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:

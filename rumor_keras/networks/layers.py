@@ -14,7 +14,6 @@ from rumor_keras.utils.backend import keras, tf
 ops = keras.ops
 Tensor = Any
 Shape = tuple[Any, ...]  # sizes, or None where any size will do
-_FAR_BELOW = -1e9
 # Adagrad at 0.001 moves a weight so little that Keras's start, up to 0.05, would stay as noise.
 _FIRST_EMBEDDING = 0.01
 _serializable = keras.saving.register_keras_serializable("rumor_keras")
@@ -23,6 +22,11 @@ _serializable = keras.saving.register_keras_serializable("rumor_keras")
 def _present(sequence: Tensor, mask: Tensor | None) -> Tensor:
     """`(batch, time)`: 1 on a word and 0 on padding."""
     return ops.ones_like(sequence[..., 0]) if mask is None else ops.cast(mask, sequence.dtype)
+
+
+def _lowest_on_padding(values: Tensor, present: Tensor) -> Tensor:
+    """The lowest number of their own type, as float16 cannot hold a number like -1e9."""
+    return ops.where(present > 0, values, tf.constant(values.dtype.min, values.dtype))
 
 
 @_serializable
@@ -49,6 +53,7 @@ class MultiConv1D(keras.layers.Layer):
                 padding="same",
                 data_format="channels_last",  # whatever keras.json says about images
                 activation="relu",
+                dtype=self.dtype_policy,
                 name=f"conv{number}",
             )
             for number, width in enumerate(widths)
@@ -95,10 +100,10 @@ class SequenceAttention(keras.layers.Layer):
         """`(batch, time)` weights that add up to 1."""
         scores = ops.matmul(ops.tanh(ops.matmul(sequence, self.w1)), self.w2)[..., 0]
         present = _present(sequence, mask)
-        scores = ops.where(present > 0, scores, _FAR_BELOW)
+        scores = _lowest_on_padding(scores, present)
         # Written out, as Keras's softmax warns about a post of one word.
         powers = ops.exp(scores - ops.stop_gradient(ops.max(scores, axis=1, keepdims=True)))
-        return powers / ops.sum(powers, axis=1, keepdims=True) * present
+        return ops.multiply(powers / ops.sum(powers, axis=1, keepdims=True), present)
 
     def call(self, sequence: Tensor, mask: Tensor | None = None) -> Tensor:
         steps = ops.sum(_present(sequence, mask), axis=1, keepdims=True)
@@ -133,7 +138,7 @@ class HybridPooling(keras.layers.Layer):
         steps = ops.sum(present, axis=1)
         pooled = []
         if "max" in self.pools:
-            largest = ops.max(sequence + (1 - present) * _FAR_BELOW, axis=1)
+            largest = ops.max(_lowest_on_padding(sequence, present), axis=1)
             pooled.append(largest * ops.minimum(steps, 1))
         if "average" in self.pools:
             pooled.append(ops.sum(sequence * present, axis=1) / ops.maximum(steps, 1))

@@ -14,7 +14,7 @@ from rumor_keras.learner import Learner, Schedule, TrainingConfig, TrainingData
 from rumor_keras.networks import outputs as heads
 from rumor_keras.networks.attention import Attention
 from rumor_keras.networks.fast.swap import with_fast_layers
-from rumor_keras.networks.fitting import fit_network
+from rumor_keras.networks.fitting import fit_network, seeded
 from rumor_keras.pipeline.batches import Examples, Feed, Inputs, Signature, unpacked
 from rumor_keras.utils.backend import keras, tf
 
@@ -105,8 +105,8 @@ class NetworkLearner(Learner[Config]):
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
         train, validation = data.parts()
         self.adapt(train)
-        keras.utils.set_random_seed(self.seed)
-        self.train(self.build(), train, validation, schedule)
+        with seeded(self.seed):
+            self.train(self.build(), train, validation, schedule)
 
     def train(
         self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule

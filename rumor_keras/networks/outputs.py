@@ -36,7 +36,9 @@ def gives_logits(network: keras.Model) -> bool:
 
 def with_activation(network: keras.Model) -> keras.Model:
     name = "sigmoid" if _has_one_unit(network) else "softmax"
-    probability = keras.layers.Activation(name, name=f"{name}_of_logits")(network.output)
+    probability = keras.layers.Activation(name, dtype="float32", name=f"{name}_of_logits")(
+        network.output
+    )
     return keras.Model(network.input, probability, name=network.name)
 
 

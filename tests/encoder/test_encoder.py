@@ -13,9 +13,11 @@ from conftest import USERS_HUB_CACHE
 from huggingface_hub import constants
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load_file, save_file
 from tiny_encoder import write_encoder
 
-from rumor_keras import InputError
+from rumor_keras import Corpus, InputError
+from rumor_keras.encoder.choice import default_encoder
 from rumor_keras.encoder.encoding import Encoder, open_encoder
 from rumor_keras.encoder.files import (
     CHINESE,
@@ -24,6 +26,7 @@ from rumor_keras.encoder.files import (
     EncoderUnavailableError,
     find_checkpoint,
 )
+from rumor_keras.utils.backend import keras
 
 # The first four numbers of the mean of `hidden_states[6]`, from Transformers 5.27 on PyTorch 2.13.
 TINY_TEXTS = ["Bridge shut, 2 hurt", "no"]
@@ -82,12 +85,66 @@ def test_links_read_alike(tiny):
     np.testing.assert_array_equal(first, second)
 
 
+def edit(file, **changes):
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+@pytest.mark.parametrize("capitals", ["", "AB"])
+def test_an_encoder_that_knows_no_capitals_reads_lower_case(capitals, tmp_path):
+    edit(write_encoder(tmp_path, words=capitals) / "tokenizer.json", normalizer=None)
+    encoder, texts = Encoder(find_checkpoint(str(tmp_path))), ["A", "a", "谣"]
+    capital, small, unknown = encoder.encode(texts)
+    assert np.allclose(capital, small) == (not capitals) and not np.allclose(capital, unknown)
+    capital, small, unknown = encoder.encode(texts, keep_case=True)
+    assert np.allclose(capital, unknown) == (not capitals) and not np.allclose(capital, small)
+
+
+@pytest.mark.parametrize("padding", [0, 3])
+def test_robertas_positions_start_after_its_padding_token(padding, tmp_path):
+    as_released = encoder_in(tmp_path, kind="roberta").encode(TINY_TEXTS[1:])
+    edit(tmp_path / "config.json", pad_token_id=padding)
+    encoder = Encoder(find_checkpoint(str(tmp_path)))
+    assert not np.allclose(encoder.encode(TINY_TEXTS[1:], remember=True), as_released, atol=0.01)
+    np.testing.assert_array_equal(encoder.encode(TINY_TEXTS[1:], keep_positions=True), as_released)
+
+    tensors = load_file(tmp_path / "model.safetensors")
+    name = "roberta.embeddings.position_embeddings.weight"
+    tensors[name] = np.roll(tensors[name], padding - 1, axis=0)
+    save_file(tensors, tmp_path / "model.safetensors")
+    moved = Encoder(find_checkpoint(str(tmp_path))).encode(TINY_TEXTS[1:])
+    np.testing.assert_array_equal(moved, as_released)
+
+
+@pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"])
+def test_the_encoder_computes_in_float32_under_any_policy(policy, tiny, tmp_path):
+    right = tiny.encode(TINY_TEXTS)
+    keras.config.set_dtype_policy(policy)
+    try:
+        np.testing.assert_array_equal(encoder_in(tmp_path).encode(TINY_TEXTS), right)
+    finally:
+        keras.config.set_dtype_policy("float32")
+
+
+@pytest.mark.parametrize(
+    ("post", "name"),
+    [
+        ("MH370 失联了 http://t.cn/a1b2c3d", CHINESE),
+        ("市議会は本日開かれました", MULTILINGUAL),
+        ("The bridge in 北京 is closed", ENGLISH),
+    ],
+)
+def test_the_chinese_encoder_is_for_posts_that_are_mostly_chinese(post, name):
+    assert default_encoder(Corpus.from_texts([post])) == name
+
+
 @pytest.fixture
 def encoded(tiny, monkeypatch, tmp_path):
     """The windows that reach `tiny`'s network, with an empty cache."""
     monkeypatch.setenv("RUMOR_KERAS_CACHE", str(tmp_path / "cache"))
     network, seen = tiny._network, []
-    monkeypatch.setattr(tiny, "_network", lambda batch: seen.extend(batch) or network(batch))
+    monkeypatch.setattr(
+        tiny, "_network", lambda at, batch: seen.extend(batch) or network(at, batch)
+    )
     return seen
 
 
@@ -137,6 +194,7 @@ def test_changed_files_are_opened_anew(tmp_path):
         ("config.json", {"model_type": "gpt2"}, "its model_type is 'gpt2', not bert or"),
         ("config.json", {"hidden_act": "relu"}, "its hidden_act is 'relu'"),
         ("config.json", {"num_attention_heads": 3}, "cannot be used"),
+        ("config.json", {"model_type": "roberta", "pad_token_id": 17}, "leaves no positions"),
     ],
 )
 def test_a_bad_folder_is_named(tmp_path, file, content, message):

@@ -64,12 +64,15 @@ def build_drnn(
         x = MeanEmbedding(vocabulary_size or EMBEDDED_WORDS, embedding_dim, name="Embedding")(x)
     # An average of embeddings has a variance near 0. From Keras's start at 1, the moving variance
     # that prediction uses would take about 700 steps to get there, more than a small corpus has.
-    first_variance = "zeros" if embedding else "ones"
-    x = layers.BatchNormalization(moving_variance_initializer=first_variance, name="Norm")(x)
-    x = layers.Dense(dense_units[0], activation="relu", name="Fully-Conn1")(x)
-    x = layers.Dense(dense_units[1], activation="relu", name="Fully-Conn2")(x)
-    x = CELLS[cell](rnn_units, return_sequences=True, name="RNN1")(x)
+    variance = "zeros" if embedding else "ones"
+    # Under mixed precision, 16 bits would round the word indices, and overflow on the large ones.
+    dtype = None if embedding else "float32"
+    x = layers.BatchNormalization(moving_variance_initializer=variance, dtype=dtype, name="Norm")(x)
+    x = layers.Dense(dense_units[0], activation="relu", dtype=dtype, name="Fully-Conn1")(x)
+    x = layers.Dense(dense_units[1], activation="relu", dtype=dtype, name="Fully-Conn2")(x)
+    x = CELLS[cell](rnn_units, return_sequences=True, dtype=dtype, name="RNN1")(x)
     x = CELLS[cell](rnn_units, name="RNN2")(x)
-    x = layers.Dense(1 if classes == 2 else classes, name="Fully-Conn3")(x)
-    probability = layers.Activation("sigmoid" if classes == 2 else "softmax", name="Prob")(x)
+    units, activation = (1, "sigmoid") if classes == 2 else (classes, "softmax")
+    x = layers.Dense(units, name="Fully-Conn3")(x)
+    probability = layers.Activation(activation, dtype="float32", name="Prob")(x)
     return keras.Model(stream, probability, name=f"drnn_{cell}")

@@ -49,7 +49,9 @@ def build_ci(features: int, steps: int, units: int, classes: int) -> keras.Model
 
 def _classify(features: Tensor, classes: int) -> Tensor:
     units, activation = (1, "sigmoid") if classes == 2 else (classes, "softmax")
-    return layers.Activation(activation, name="probability")(layers.Dense(units)(features))
+    return layers.Activation(activation, dtype="float32", name="probability")(
+        layers.Dense(units)(features)
+    )
 
 
 _WORDS = Channel("all", "words")

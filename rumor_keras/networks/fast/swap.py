@@ -139,8 +139,16 @@ class FastModel(keras.Model):
         labels, outputs = tf.zeros(1, tf.int32), tf.zeros([1, *fast_layers.output_shape[1:]])
         network.compute_metrics(None, labels, outputs)
 
-    def call(self, inputs: Any, training: bool | None = None) -> Any:
-        return self.fast_layers(inputs, training=training)
+    # Keras weighs a batch's loss by the rows of its first input. The fast layers' inputs need not
+    # have a row for each event, so the labels go before them.
+    def train_step(self, data: tuple[Any, ...]) -> Any:
+        return super().train_step(((data[1], data[0]), *data[1:]))
+
+    def test_step(self, data: tuple[Any, ...]) -> Any:
+        return super().test_step(((data[1], data[0]), *data[1:]))
+
+    def call(self, labels_and_inputs: tuple[Any, Any], training: bool | None = None) -> Any:
+        return self.fast_layers(labels_and_inputs[1], training=training)
 
     def compute_loss(
         self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True

@@ -62,7 +62,7 @@ def build_rdnn(
     x = HybridPooling(pools, name="hpool")(x, mask=mask)
     x = layers.Dense(dense_units, activation="relu", name="dense")(x)
     x = layers.Dense(classes, name="classes")(x)
-    probabilities = layers.Activation("softmax", name="softmax")(x)
+    probabilities = layers.Activation("softmax", dtype="float32", name="softmax")(x)
     return keras.Model(words, probabilities, name="rdnn")
 
 

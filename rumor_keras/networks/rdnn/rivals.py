@@ -135,4 +135,6 @@ def _classify(
     if dense_units:
         features = layers.Dense(dense_units, activation="relu", name="dense")(features)
     logits = layers.Dense(classes, name="classes")(features)
-    return keras.Model(words, layers.Activation("softmax", name="softmax")(logits), name=name)
+    return keras.Model(
+        words, layers.Activation("softmax", dtype="float32", name="softmax")(logits), name=name
+    )
