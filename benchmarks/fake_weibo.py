@@ -45,7 +45,7 @@ def _dictionary() -> tuple[np.ndarray, np.ndarray]:
 
 def write_fake_weibo(path: Path, events: int = EVENTS, posts: int = POSTS, extra: int = 0) -> Path:
     """The first thread gets `extra` more posts."""
-    rng = np.random.default_rng(0)
+    rng, links = np.random.default_rng(0), np.random.default_rng(1)
     words, shares = _dictionary()
     weights = rng.lognormal(0, 1.3, events)
     sizes = 1 + rng.multinomial(posts - events, weights / weights.sum())
@@ -62,10 +62,13 @@ def write_fake_weibo(path: Path, events: int = EVENTS, posts: int = POSTS, extra
             texts[0] += _MARKS[number % 2] * (rng.random() < 0.5)
             times = 1_340_000_000 + np.append(0, rng.lognormal(10, 2, size - 1)).astype(int)
             followers = rng.lognormal(5.3, 1.4, size).astype(int)
+            # Most reposts answer the source, and most users post only once.
+            parents = (np.arange(size) * links.random(size) ** 8).astype(int).tolist()
+            users = (10**9 + links.integers(posts * 3 // 2, size=size)).tolist()
             thread = [
                 {
-                    **{"id": str(event + place), "mid": f"m{event + place}", "uid": place},
-                    "parent": f"m{event}" if place else None,
+                    **{"id": str(event + place), "mid": f"{event + place}", "uid": users[place]},
+                    "parent": f"{event + parents[place]}" if place else None,
                     **{"t": int(times[place]), "followers_count": int(followers[place])},
                     **{"text": text, "original_text": text or "转发微博"},
                     **_FILLER,

@@ -20,13 +20,14 @@ from rumor_keras.text.vector_files import read_vectors
 
 def _parse_only(archive: Path, name: str) -> None:
     """Less than a reader does: it neither reads dates nor sorts nor checks."""
-    for _, content in plain.archive_files(archive, ".txt" if name == "kwon" else ".json"):
-        content.splitlines() if name == "kwon" else json.loads(content)
+    is_text = name == "kwon"
+    for _, content in plain.archive_files(archive, ".txt" if is_text else ".json"):
+        content.splitlines() if is_text else json.loads(content)
 
 
 def corpora() -> Iterator[Line]:
     with empty_cache() as scratch:
-        archives = {name: entry.find() for name, entry in CATALOG.items()}
+        archives = {name: entry.find() for name, entry in CATALOG.items() if "twitter" not in name}
         archives["ma-weibo"] = write_fake_weibo(scratch / "fake.zip", 466, 380_000)
         for name, archive in archives.items():
             if archive and archive.is_file():

@@ -304,10 +304,18 @@ class Corpus:
         return self.keep_replies(self.is_source)
 
     def compact(self) -> Self:
-        """Forget the texts that no post uses."""
+        """Forget the texts and names that no post uses."""
         used, text_ids = np.unique(self.text_ids, return_inverse=True)
-        texts = Texts(self.texts.strings.take(used))
-        return replace(self, texts=texts, text_ids=text_ids.astype(np.int32))
+        named, codes = np.unique([self.post_codes, self.user_codes], return_inverse=True)
+        post_codes, user_codes = (codes.reshape(2, -1) - (named < 0).sum()).astype(np.int32)
+        return replace(
+            self,
+            texts=Texts(self.texts.strings.take(used)),
+            text_ids=text_ids.astype(np.int32),
+            names=self.names.take(named[named >= 0]),
+            post_codes=post_codes,
+            user_codes=user_codes,
+        )
 
     @property
     def event_bytes(self) -> np.ndarray:

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import RUMOR_CLASSES, Corpus
 
+VERACITY_CLASSES = ("non-rumor", "false", "true", "unverified")
 _POSTS_A_CHUNK = 100_000
 _SCHEMA = pa.schema(
     [
@@ -21,6 +22,7 @@ _SCHEMA = pa.schema(
         ("text", pa.large_string()),
         ("time", pa.float64()),
         ("followers", pa.float64()),
+        *((name, pa.large_string()) for name in ("id", "parent", "user")),
     ]
 )
 
@@ -29,6 +31,13 @@ class Post(NamedTuple):
     text: str
     time: float
     followers: float = math.nan
+    id: str = ""
+    parent: str = ""
+    user: str = ""
+
+
+def id_text(value: str | int | None) -> str:
+    return "" if value is None else str(value)
 
 
 def known(number: float | None) -> float:
@@ -47,29 +56,28 @@ def api_time(text: str) -> float:
 class CorpusBuilder:
     """An event is kept once it has a label and a source post; the rest is counted as skipped."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: Sequence[str] = RUMOR_CLASSES) -> None:
+        self.classes = classes
         self.skipped: Counter[str] = Counter()
         self.stories: dict[str, str] = {}
         self.sources: dict[str, Post] = {}
         self._labels: dict[str, tuple[int, str]] = {}
         self._numbers: dict[str, int] = {}
         self._chunks: list[pa.RecordBatch] = []
-        self._pending: tuple[list[int], list[str], list[float], list[float]] = ([], [], [], [])
+        self._pending: list[list[Any]] = [[] for _ in _SCHEMA]
 
-    def label(self, event: str, rumor: bool, topic: str = "") -> None:
-        self._labels[event] = (int(rumor), topic)
+    def label(self, event: str, label: int, topic: str = "") -> None:
+        self._labels[event] = (int(label), topic)
 
     def add_replies(self, event: str, posts: Sequence[Post]) -> None:
         if posts:
             self.add_reply_columns(event, *zip(*posts, strict=True))
 
-    def add_reply_columns(
-        self, event: str, texts: Sequence[str], times: Sequence[float], followers: Sequence[float]
-    ) -> None:
-        number = self._numbers.setdefault(event, len(self._numbers))
-        columns = ([number] * len(texts), texts, times, followers)
-        for pending, column in zip(self._pending, columns, strict=True):
-            pending.extend(column)  # type: ignore[attr-defined]
+    def add_reply_columns(self, event: str, *columns: Sequence[Any]) -> None:
+        """A column for each field of `Post`, which is quicker than a `Post` for each reply."""
+        numbers = [self._numbers.setdefault(event, len(self._numbers))] * len(columns[0])
+        for pending, column in zip(self._pending, (numbers, *columns), strict=True):
+            pending.extend(column)
         if len(self._pending[0]) >= _POSTS_A_CHUNK:
             self._flush()
 
@@ -82,8 +90,8 @@ class CorpusBuilder:
             self.skipped[f"unreadable {what}"] += 1
 
     def _flush(self) -> None:
-        self._chunks.append(pa.record_batch(list(self._pending), schema=_SCHEMA))
-        self._pending = ([], [], [], [])
+        self._chunks.append(pa.record_batch(self._pending, schema=_SCHEMA))
+        self._pending = [[] for _ in _SCHEMA]
 
     def build(self, name: str) -> Corpus:
         ids = sorted(self._labels.keys() & self.sources.keys())
@@ -110,6 +118,10 @@ class CorpusBuilder:
             times=posts["time"].to_numpy(),
             followers=posts["followers"].to_numpy(),
             is_source=np.arange(len(events)) >= len(events) - len(ids),
+            post_ids=posts["id"],
+            parent_ids=posts["parent"],
+            user_ids=posts["user"],
+            classes=self.classes,
             labels=[self._labels[event][0] for event in ids],
             topics=[self._labels[event][1] for event in ids],
             stories=[self.stories.get(event, "") for event in ids],

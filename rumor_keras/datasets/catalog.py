@@ -1,11 +1,13 @@
 """The public corpora: where each comes from and what a complete copy holds."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
-from rumor_keras.datasets import ced, constraint, covid_weibo, kwon, ma_weibo, pheme
+from rumor_keras.corpus import Corpus
+from rumor_keras.datasets import ced, constraint, covid_weibo, kwon, ma_weibo, pheme, twitter
 from rumor_keras.utils.archives import ARCHIVE_SUFFIXES
 from rumor_keras.utils.folders import cache_home, data_home
 
@@ -26,6 +28,11 @@ class Entry:
     # The digest of the posts behind our results. An archive's own bytes may vary.
     digest: str = ""
     reference_lacks: str = ""  # what our copy lacks, compared with a complete download
+    # For a reader of several corpora: the file names that tell this one. `read` then gets its name.
+    layout: re.Pattern[str] | None = None
+
+    def read(self, path: Path) -> Corpus:
+        return self.reader.read(path, self.name) if self.layout else self.reader.read(path)
 
     def find(self) -> Path | None:
         """The archive or unpacked folder on this machine."""
@@ -44,6 +51,28 @@ _CONSTRAINT_FOLDER = (
     "https://raw.githubusercontent.com/diptamath/covid_fake_news/"
     "030deba36d118c124709fd72d7d5f14c7bc69053/data"
 )
+_STORIES_FOLDER = (
+    "https://raw.githubusercontent.com/majingCUHK/Rumor_RvNN/"
+    "6d3bb2568dbbadbddb4ab1e9946a4857713f7aab/resource"
+)
+
+
+def _twitter(name: str, events: int, layout: str, digest: str) -> Entry:
+    stories = map(twitter.stories_file, ("twitter15", "twitter16"))
+    return Entry(
+        name,
+        twitter,
+        "Tweets in four classes, with trees but no replies' texts (Ma et al., 2017)",
+        events,
+        "rumdetect2017.zip",
+        # The archive holds both corpora, so the stories of both come with it.
+        {"rumdetect2017.zip": "https://www.dropbox.com/s/7ewzdrbelpmrnxu/rumdetect2017.zip?dl=1"}
+        | {file: f"{_STORIES_FOLDER}/{Path(file).name}" for file in stories},
+        other_names=("rumdetect2017", "rumor_detection_acl2017"),
+        digest=digest,
+        layout=re.compile(layout + twitter.LAYOUT.pattern),
+    )
+
 
 CATALOG = {
     entry.name: entry
@@ -110,6 +139,19 @@ CATALOG = {
             other_names=("pheme-rnr-dataset", "phemernrdataset", "all-rnr-annotated-threads"),
             digest="8a1c5c9bf7085b901b4c",
         ),
+        Entry(
+            "pheme-veracity",
+            pheme,
+            "Twitter threads on nine stories, in four classes (Kochkina et al., 2018)",
+            6425,
+            "pheme-veracity.tar.bz2",
+            {"pheme-veracity.tar.bz2": "https://ndownloader.figshare.com/files/11767817"},
+            other_names=("PHEME_veracity", "all-rnr-annotated-threads"),
+            digest="c1c24162fa0c7e0c8592",
+            layout=pheme.VERACITY_LAYOUT,
+        ),
+        _twitter("twitter15", 1490, "(?i)(?!/twitter16/)", "f3a09a590c83a2ccdc3e"),
+        _twitter("twitter16", 818, "(?i)(?=/twitter16/)", "aeb70fe9e193968a8d45"),
         Entry(
             "constraint",
             constraint,

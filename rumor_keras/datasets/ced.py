@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
+from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, id_text, known
 from rumor_keras.utils.archives import members
 
 LAYOUT = re.compile(r"/(original-microblog|rumor-repost|non-rumor-repost)/([^/]+)\.json$")
@@ -30,6 +30,9 @@ class _Source(msgspec.Struct):
 class _Repost(msgspec.Struct, gc=False):
     text: str | None
     date: str
+    mid: str | int | None = None
+    parent: str | int | None = None
+    uid: str | int | None = None
 
 
 def read(path: Path) -> Corpus:
@@ -38,20 +41,27 @@ def read(path: Path) -> Corpus:
         folder, event = match.groups()
         with builder.reading("files"):
             if folder == "original-microblog":
-                builder.sources[event] = _source(msgspec.json.decode(content, type=_Source))
+                builder.sources[event] = _source(event, msgspec.json.decode(content, type=_Source))
             else:
                 reposts = msgspec.json.decode(content, type=list[_Repost])
-                times = _repost_times([repost.date for repost in reposts])
-                texts = [repost.text or "" for repost in reposts]
-                builder.add_reply_columns(event, texts, times, [math.nan] * len(texts))
-                builder.label(event, rumor=folder == "rumor-repost")
+                builder.add_reply_columns(
+                    event,
+                    [repost.text or "" for repost in reposts],
+                    _repost_times([repost.date for repost in reposts]),
+                    [math.nan] * len(reposts),
+                    [id_text(repost.mid) for repost in reposts],
+                    [id_text(repost.parent) for repost in reposts],
+                    [id_text(repost.uid) for repost in reposts],
+                )
+                builder.label(event, folder == "rumor-repost")
     return builder.build("ced")
 
 
-def _source(source: _Source) -> Post:
+def _source(event: str, source: _Source) -> Post:
     time = api_time(source.time) if isinstance(source.time, str) else source.time
     followers = known(source.user.followers) if isinstance(source.user, _User) else math.nan
-    return Post(source.text, time, followers)
+    _, mid, user, *_ = *event.split("_", 2), "", ""  # a file is named <number>_<mid>_<uid>
+    return Post(source.text, time, followers, id=mid, user=user)
 
 
 def _repost_times(dates: list[str]) -> list[float]:

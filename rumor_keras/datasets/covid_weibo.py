@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, known
+from rumor_keras.datasets.builder import CorpusBuilder, Post, api_time, id_text, known
 from rumor_keras.utils.archives import members
 
 LAYOUT = re.compile(
@@ -21,6 +21,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 class _User(msgspec.Struct):
+    id: str | int | None = None
     followers_count: float | None = None
 
 
@@ -29,6 +30,7 @@ class _Status(msgspec.Struct):
     created_at: str
     text: str
     user: _User | None = None
+    pid: str | int | None = None  # what a repost passes on, or the comment that this one is under
     comments: "list[_Status] | bool | None" = None
 
 
@@ -42,7 +44,7 @@ def read(path: Path) -> Corpus:
                 for threads in msgspec.json.decode(content, type=list[list[str]]):
                     builder.stories |= dict.fromkeys(threads, threads[0])
                 continue
-            builder.label(event, rumor=folder == "rumor")
+            builder.label(event, folder == "rumor")
             if kind == "detail":
                 builder.sources[event] = _post(msgspec.json.decode(content, type=_Status))
                 continue
@@ -71,10 +73,12 @@ def _with_nested(statuses: list[_Status]) -> Iterator[_Status]:
     for status in statuses:
         yield status
         if isinstance(status.comments, list):
-            yield from _with_nested(status.comments)
+            below = [msgspec.structs.replace(reply, pid=status.id) for reply in status.comments]
+            yield from _with_nested(below)
 
 
 def _post(status: _Status) -> Post:
     text = html.unescape(_TAG.sub("", _EMOTICON.sub(r"\1", status.text).replace("<br />", "\n")))
     followers = known(status.user.followers_count) if status.user else math.nan
-    return Post(text, api_time(status.created_at), followers)
+    ids = status.id, status.pid, status.user.id if status.user else None
+    return Post(text, api_time(status.created_at), followers, *map(id_text, ids))

@@ -42,7 +42,7 @@ def download(entry: Entry) -> Path:
         try:
             for file, url in entry.downloads.items():
                 _fetch(url, Path(staging, file))
-            found = len(entry.reader.read(Path(staging, entry.file)))
+            found = len(entry.read(Path(staging, entry.file)))
         except requests.HTTPError as error:
             raise UnavailableError(entry, f"the download failed ({error})") from None
         except requests.RequestException as error:
@@ -52,8 +52,11 @@ def download(entry: Entry) -> Path:
         if found < _LEAST_SHARE_OF_EVENTS * entry.expected_events:
             cause = f"the download held {found:,} of {entry.expected_events:,} events"
             raise UnavailableError(entry, cause)
-        if not (home / entry.file).exists():  # another command may have been quicker
-            Path(staging, entry.file).replace(home / entry.file)
+        # The corpus comes last, as it is taken to be complete once it is there.
+        for file in [*(f for f in entry.downloads if Path(f).parts[0] != entry.file), entry.file]:
+            if not (home / file).exists():  # another command may have been quicker
+                (home / file).parent.mkdir(exist_ok=True)
+                Path(staging, file).replace(home / file)
     notice(f"Downloaded {entry.name} to {home / entry.file}")
     return home / entry.file
 

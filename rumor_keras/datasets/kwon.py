@@ -22,6 +22,7 @@ LAYOUT_IN_WORDS = (
 # A tweet can wrap over lines, so a record runs up to the next line that starts one.
 _RECORD_START = re.compile(r"(?<![^\r\n])(?=\d+\s+\d+\s+\S+\s+\S+\s+<d>)")
 _RECORD = re.compile(
+    r"(?:(?P<user>\d+)\s+(?P<id>\d+)\s+(?:(?P<parent>\d+)|\S+)\s+\S+\s+)?"
     r"<d>(?P<date>[^<]+)</d>.*?<t>(?P<text>.*?)(?:</t>(?:\s+\S+\s+(?P<followers>\d+)\s)?|\Z)",
     re.DOTALL,
 )
@@ -31,7 +32,7 @@ def read(path: Path) -> Corpus:
     builder = CorpusBuilder()
     for match, content in members(path, LAYOUT):
         event, kind = match.groups()
-        builder.label(event, rumor=kind in ("Rumors", "R"))
+        builder.label(event, kind in ("Rumors", "R"))
         listing = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         tweets = []
         for record in filter(str.strip, _RECORD_START.split(listing)):
@@ -51,4 +52,5 @@ def _tweet(record: str) -> Post:
         raise ValueError("no tweet")
     time = datetime.fromisoformat(fields["date"] + "+00:00").timestamp()
     followers = float(fields["followers"]) if fields["followers"] else math.nan
-    return Post(html.unescape(fields["text"]).strip(), time, followers)
+    ids = (fields[name] or "" for name in ("id", "parent", "user"))
+    return Post(html.unescape(fields["text"]).strip(), time, followers, *ids)

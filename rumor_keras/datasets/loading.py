@@ -1,25 +1,40 @@
 """From a name, a path or a DataFrame to a corpus, parsed once."""
 
 import os
-from collections.abc import Sequence
+import zipfile
+from collections import Counter
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rumor_keras.corpus import Corpus
+import numpy as np
+
+from rumor_keras.corpus import (
+    MAX_POST_CHARACTERS,
+    RUMOR_CLASSES,
+    UNLABELLED,
+    Corpus,
+    first_too_long,
+)
+from rumor_keras.datasets import twitter
 from rumor_keras.datasets.catalog import CATALOG, Entry
 from rumor_keras.datasets.download import download
 from rumor_keras.datasets.sample import SAMPLES, make_sample
 from rumor_keras.errors import InputError
+from rumor_keras.tables.labels import IGNORED, read_labels
 from rumor_keras.tables.lists import read_list
 from rumor_keras.tables.options import TableOptions
 from rumor_keras.utils.archives import folder_files, is_archive, member_names
 from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import code_digest
-from rumor_keras.utils.folders import cache_home
+from rumor_keras.utils.folders import cache_home, data_home
 from rumor_keras.utils.storage import digest
 
+_NAMES_TO_RECOGNISE = 200  # in a packed tar, each name costs the unpacking of its file
+_CLASS_OPTIONS = ("rumor_labels", "ignore_labels", "multiclass")
 _ROW_BY_ROW = TableOptions(event_id="none", parent="none")
 
 
@@ -47,7 +62,8 @@ def load_corpus(data: Any, options: TableOptions | None = None, labelled: bool =
     Args:
         data: A corpus name (downloaded on first use), `sample`, a DataFrame, the path of a table,
             folder or archive, or a list of such paths, as for a file for each class.
-        options: A `TableOptions`, for columns and labels that have no usual names.
+        options: A `TableOptions`, for columns and labels that have no usual names. Of a public
+            corpus, `rumor_labels` and `ignore_labels` make fewer classes.
         labelled: With `False`, a table's labels are not needed and not read.
 
     >>> corpus = load_corpus("sample")
@@ -58,19 +74,15 @@ def load_corpus(data: Any, options: TableOptions | None = None, labelled: bool =
         if not data:
             raise InputError("no data; give a corpus name or a path")
         (data,) = data
-    if isinstance(data, Corpus):
-        return data
-    if is_table_file(data):
+    if not isinstance(data, Corpus) and is_table_file(data):
         from rumor_keras.tables.reading import read_table  # pandas is slow to import
 
         return read_table(data, options, labelled)
-    if isinstance(data, str) and data in SAMPLES:
-        return make_sample(SAMPLES[data])
-    if isinstance(data, str) and data in CATALOG:
-        entry = CATALOG[data]
-        return _read(entry, entry.find() or download(entry))
-    path = Path(data).expanduser()
-    return _read(_recognise(path)[0], path)
+    options = options or TableOptions()
+    name = data.name if isinstance(data, Corpus) else data
+    options.refuse(f"{name}: is a whole corpus, not a table", but=_CLASS_OPTIONS)
+    corpus = data if isinstance(data, Corpus) else _whole_corpus(data)
+    return _with_fewer_classes(corpus, options)
 
 
 def load_posts(
@@ -112,15 +124,55 @@ def reading_report(corpus: Corpus) -> str:
     return report
 
 
+def _whole_corpus(data: Any) -> Corpus:
+    if isinstance(data, str) and data in SAMPLES:
+        return make_sample(SAMPLES[data])
+    if isinstance(data, str) and data in CATALOG:
+        entry = CATALOG[data]
+        return _read(entry, entry.find() or download(entry))
+    entry, *others = _recognise(path := Path(data).expanduser())
+    if others:
+        raise InputError(
+            f"{path}: holds both {entry.name} and {others[0].name}; give the folder of one, or "
+            f"put this in {data_home()} and give the name of one"
+        )
+    return _read(entry, path)
+
+
+def _with_fewer_classes(corpus: Corpus, options: TableOptions) -> Corpus:
+    rumors, ignored = options.asked("rumor_labels"), options.asked("ignore_labels")
+    if not (rumors or ignored):
+        return corpus
+    if corpus.classes == RUMOR_CLASSES:
+        options.refuse(f"{corpus.name}: has only rumors and non-rumors", but=["multiclass"])
+    try:
+        classes, codes = read_labels(corpus.classes, options, corpus.classes)
+    except InputError as error:
+        raise InputError(f"{corpus.name}: {error}") from None
+    labels = np.array([*codes, UNLABELLED], np.int8)[corpus.labels]
+    # Results must not pass for those of the whole corpus.
+    changes = [*(f"{label} as rumor" for label in rumors), *(f"no {label}" for label in ignored)]
+    name = ", ".join([corpus.name, *changes])
+    left_out = Counter({"events with an ignored label": int((labels == IGNORED).sum())})
+    skipped = corpus.skipped | +left_out
+    corpus = replace(corpus, name=name, classes=classes, labels=labels, skipped=skipped)
+    return corpus.take(np.flatnonzero(labels != IGNORED))
+
+
 def _recognise(path: Path) -> list[Entry]:
-    """The public corpus whose file layout the path has, if any."""
-    entries = CATALOG.values()
-    found = ([e for e in entries if e.reader.LAYOUT.search(name)] for name in member_names(path))
-    return next(filter(None, found), [])
+    """The public corpus whose file layout the path has, or those that share its download."""
+    is_tar = path.is_file() and not zipfile.is_zipfile(path)
+    could_tell = (n for n in member_names(path) if n.lower().endswith((".json", ".txt", ".csv")))
+    names = list(islice(could_tell, _NAMES_TO_RECOGNISE if is_tar else None))
+    layouts = [(entry.layout or entry.reader.LAYOUT, entry) for entry in CATALOG.values()]
+    first = next((e for name in names for layout, e in layouts if layout.search(name)), None)
+    alike = [(layout, e) for layout, e in layouts if first and e.file == first.file]
+    return [entry for layout, entry in alike if any(map(layout.search, names))]
 
 
 def _read(entry: Entry, path: Path) -> Corpus:
-    files: Sequence[Path] = folder_files(path) if path.is_dir() else [path]
+    files = folder_files(path) if path.is_dir() else [path]
+    files += twitter.more_files(path, entry.name) if entry.reader is twitter else []
     stamps = [
         (str(file), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files
     ]
@@ -131,9 +183,14 @@ def _read(entry: Entry, path: Path) -> Corpus:
 
 
 def _parse(entry: Entry, path: Path) -> dict[str, Any]:
-    corpus = entry.reader.read(path)
+    corpus = entry.read(path)
     if not len(corpus):
         layout = getattr(entry.reader, "LAYOUT_IN_WORDS", reading_report(corpus))
         raise InputError(f"{path}: holds no labelled event ({layout})")
+    if first_too_long(corpus.texts.strings) is not None:
+        raise InputError(
+            f"{path}: has a post of over {MAX_POST_CHARACTERS:,} characters, which {entry.name} "
+            "has not; get the file again"
+        )
     notice(reading_report(corpus))
     return corpus.to_columns()

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.builder import CorpusBuilder, Post, known
+from rumor_keras.datasets.builder import CorpusBuilder, Post, id_text, known
 from rumor_keras.utils.archives import members
 
 LAYOUT = re.compile(r"/(?:Weibo/(\d+)\.json|Weibo\.txt|weibo_id_label\.txt)$", re.IGNORECASE)
@@ -18,6 +18,9 @@ class _Post(msgspec.Struct, gc=False):
     text: str | None = None
     original_text: str | None = None
     followers_count: float | None = None
+    mid: str | int | None = None
+    parent: str | int | None = None
+    uid: str | int | None = None
 
 
 def read(path: Path) -> Corpus:
@@ -37,19 +40,29 @@ def _add_event(builder: CorpusBuilder, event: str, content: bytes) -> None:
     )
     source, *reposts = posts
     text = source.text or source.original_text or ""
-    builder.sources[event] = Post(text, known(source.t), known(source.followers_count))
+    builder.sources[event] = Post(
+        text,
+        known(source.t),
+        known(source.followers_count),
+        id_text(source.mid),
+        "",
+        id_text(source.uid),
+    )
     # Only a user's own words: the quoted `//@name:` chain would pass through the follower filter.
     builder.add_reply_columns(
         event,
         [repost.text or "" for repost in reposts],
         [known(repost.t) for repost in reposts],
         [known(repost.followers_count) for repost in reposts],
+        [id_text(repost.mid) for repost in reposts],
+        [id_text(repost.parent) for repost in reposts],
+        [id_text(repost.uid) for repost in reposts],
     )
 
 
 def _add_labels(builder: CorpusBuilder, listing: str) -> None:
     for line in listing.splitlines():
         if fields := _LABEL_LINE.match(line.strip()):
-            builder.label(fields[1], rumor=fields[2] == "1")
+            builder.label(fields[1], fields[2] == "1")
         elif line.strip():
             builder.skipped["unreadable label lines"] += 1

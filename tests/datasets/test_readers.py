@@ -5,15 +5,18 @@ import json
 import tarfile
 import time
 import zipfile
+from dataclasses import fields
 
 import pytest
 from conftest import posts_of
 
 from rumor_keras import InputError, load_corpus
+from rumor_keras.corpus import RUMOR_CLASSES
 from rumor_keras.datasets import ced
 from rumor_keras.datasets.catalog import CATALOG
 from rumor_keras.datasets.loading import reading_report
 from rumor_keras.datasets.sample import make_sample
+from rumor_keras.tables.options import TableOptions, flag
 from rumor_keras.utils import archives
 
 NOON = 1_372_478_400  # 2013-06-29 12:00 in Beijing
@@ -209,12 +212,128 @@ def pheme_files(ending, source):
     }
 
 
-@pytest.mark.parametrize("layout", [("", "source-tweet"), ("-all-rnr-threads", "source-tweets")])
-def test_pheme_in_both_layouts_and_gzipped_under_a_bzip2_name(tmp_path, layout):
-    corpus = load_corpus(pack(tmp_path / "pheme.tar.bz2", pheme_files(*layout)))
+def test_pheme_gzipped_under_a_bzip2_name(tmp_path):
+    corpus = load_corpus(pack(tmp_path / "pheme.tar.bz2", pheme_files("", "source-tweet")))
     assert (corpus.topics.tolist(), corpus.labels.tolist()) == (["storm", "vote"], [1, 0])
     assert posts_of(corpus) == [("a & b", NOON, 4), ("really?", NOON, 5)]
     assert corpus.skipped == {"replies that repeat their source": 1}
+
+
+def links(corpus):
+    return corpus.to_dataframe()[["id", "parent_id", "user_id"]].fillna("").to_numpy().tolist()
+
+
+def veracity_files():
+    notes = {"1": {"misinformation": "1", "true": 0}, "2": {"misinformation": 0, "true": "1"}}
+    notes |= {"3": {"misinformation": 0}, "4": None}
+    files = {}
+    for event, note in notes.items():
+        thread = f"storm-all-rnr-threads/{'rumours' if note else 'non-rumours'}/{event}"
+        files[f"{thread}/source-tweets/{event}.json"] = status(event, "a", user={"id": 7})
+        files[f"{thread}/annotation.json"] = note or {}
+    thread = "storm-all-rnr-threads/rumours/1"
+    return files | {
+        f"{thread}/reactions/11.json": status(11, "b", in_reply_to_status_id=1),
+        f"{thread}/reactions/13.json": status(13, "c", in_reply_to_status_id=12),
+        f"{thread}/structure.json": {"1": {"11": {"12": {"13": []}}}},
+    }
+
+
+def test_pheme_veracity_has_four_classes_and_bridges_a_deleted_tweet(tmp_path):
+    corpus = load_corpus(pack(tmp_path / "v", veracity_files()))
+    assert (corpus.name, corpus.labels.tolist()) == ("pheme-veracity", [1, 2, 3, 0])
+    assert links(corpus)[:3] == [["1", "", "7"], ["11", "1", ""], ["13", "11", ""]]
+
+
+@pytest.mark.parametrize(
+    ("options", "classes", "labels"),
+    [
+        ({"ignore_labels": ["true"]}, ("non-rumor", "false", "unverified"), [1, 2, 0]),
+        ({"rumor_labels": "false", "ignore_labels": "unverified"}, RUMOR_CLASSES, [1, 0, 0]),
+        ({"rumor_labels": ["false", "true", "unverified"]}, RUMOR_CLASSES, [1, 1, 1, 0]),
+    ],
+)
+def test_label_options_make_fewer_classes_under_another_name(tmp_path, options, classes, labels):
+    corpus = load_corpus(pack(tmp_path / "v", veracity_files()), TableOptions(**options))
+    assert (corpus.classes, corpus.labels.tolist()) == (classes, labels)
+    assert corpus.name.startswith("pheme-veracity, ")
+
+
+@pytest.mark.parametrize("option", [o.name for o in fields(TableOptions) if o.name != "multiclass"])
+def test_no_option_is_dropped_for_a_whole_corpus(tmp_path, chinese, option):
+    for corpus in ("sample", chinese, pack(tmp_path / "v", veracity_files())):
+        with pytest.raises(InputError, match=flag(option)):
+            load_corpus(corpus, TableOptions(**{option: "day-first"}))
+
+
+TWEET = str((NOON * 1000 - 1_288_834_974_657) << 22)
+
+
+def twitter_files(folder):
+    a, b, c = (str([user, TWEET, delay]) for user, delay in ("a0", "b2", "c3"))
+    edges = [(b, b), (a, b), ("['ROOT', 'ROOT', '0.0']", a), (b, c), (a, c), (a, b)]
+    return {
+        f"{folder}/label.txt": f"unverified:{TWEET}\r\nmaybe:5\r\n",
+        f"{folder}/source_tweets.txt": f'{TWEET}\t"{folder}" URL\r\n',
+        f"{folder}/tree/{TWEET}.txt": "".join(f"{start}->{end}\n" for start, end in edges),
+    }
+
+
+def test_twitter15_takes_its_times_from_the_id_and_one_parent_for_each_node(tmp_path):
+    corpus = load_corpus(pack(tmp_path / "mine", twitter_files("x")))
+    assert posts_of(corpus) == [
+        ('"x" URL', NOON, None),
+        *(("", NOON + s, None) for s in (120, 180)),
+    ]
+    assert (corpus.labels.tolist(), corpus.parents.tolist()) == ([3], [-1, 0, 1])
+    assert [user for *_, user in links(corpus)] == ["a", "b", "c"]
+    assert corpus.skipped == {"unreadable lines": 1}
+
+
+def test_one_archive_holds_both_twitter_corpora_and_the_stories_lie_beside(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUMOR_KERAS_DATA", str(tmp_path))
+    files = twitter_files("twitter15") | twitter_files("twitter16")
+    with pytest.raises(InputError, match="holds both twitter15 and twitter16"):
+        load_corpus(pack(tmp_path / "rumdetect2017.zip", files))
+    assert load_corpus(pack(tmp_path / "both", files) / "twitter16").name == "twitter16"
+    assert load_corpus("twitter16").sources.post_texts() == ['"twitter16" URL']
+    pack(tmp_path, {"twitter-stories/Twitter16_label_All.txt": f"false\tE1\t{TWEET}\t2\n"})
+    assert [load_corpus(f"twitter{year}").topics[0] for year in (15, 16)] == ["", "E1"]
+
+
+def test_the_older_corpora_keep_their_ids_parents_and_users(tmp_path):
+    posts = [{"mid": "s", "uid": 1, "parent": None, "t": 1}]
+    posts += [
+        {"mid": m, "uid": u, "parent": p, "t": u} for m, u, p in (("a", 2, "s"), ("b", 3, "a"))
+    ]
+    reposts = [post | {"text": "", "date": f"2013-06-29 12:0{post['t']}:00"} for post in posts[1:]]
+    lines = ["1 7 NULL NULL", "2 8 7 1", "3 9 8 2"]
+    comment = status("8", "a", user={"id": 2}, comments=[status("9", "b", user={"id": 3})])
+    layouts = {
+        "sab": [
+            {"Weibo/1.json": posts, "Weibo.txt": "eid:1\tlabel:1"},
+            {
+                "rumor-repost/0_s_1.json": reposts,
+                "original-microblog/0_s_1.json": {"text": "", "time": NOON},
+            },
+        ],
+        "789": [
+            {"R_a.txt": "".join(f"{x} <d>2013-06-29 04:0{x[0]}:00</d> <t>a</t>\n" for x in lines)},
+            {
+                "rumor/7/detail.json": status("7", "", user={"id": 1}),
+                "rumor/7/comments.json": [comment],
+            },
+        ],
+    }
+    for (s, a, b), copies in layouts.items():
+        for number, files in enumerate(copies):
+            corpus = load_corpus(pack(tmp_path / f"{s}{number}", files))
+            assert links(corpus) == [[s, "", "1"], [a, s, "2"], [b, a, "3"]]
+
+
+def test_a_corpus_with_an_endless_post_is_refused(tmp_path):
+    with pytest.raises(InputError, match="over 50,000 characters"):
+        load_corpus(pack(tmp_path / "k", {"R_a.txt": tweet_line("04:00:00", "a" * 50_001)}))
 
 
 def test_constraint_keeps_its_published_split(tmp_path):
@@ -287,6 +406,7 @@ def test_the_sample_is_seeded_and_has_every_column(chinese):
     assert make_sample("zh").digest == chinese.digest != make_sample("zh", seed=1).digest
     assert len(set(chinese.topics)) == 5 and chinese.hours.max() > 96
     assert chinese.followers.min() < 80 and chinese.followers.max() > 700
+    assert chinese.parents.max() > 0 and chinese.user_codes.min() >= 0
 
 
 @pytest.mark.parametrize(
@@ -296,11 +416,14 @@ def test_the_sample_is_seeded_and_has_every_column(chinese):
         ("covid-weibo", (554, 407, 40_291)),
         ("pheme", (5802, 1972, 103_212 - 772)),
         ("constraint", (10_700, 5100, 10_700)),
+        ("pheme-veracity", (6425, 638, 104_582)),
+        ("twitter15", (1490, 370, 599_196)),
+        ("twitter16", (818, 205, 347_828)),
     ],
 )
 def test_real_corpora_are_read_whole(real_corpus, name, counts):
     corpus = real_corpus(name)
-    assert (len(corpus), corpus.labels.sum(), len(corpus.text_ids)) == counts
+    assert (len(corpus), (corpus.labels == 1).sum(), len(corpus.text_ids)) == counts
     assert corpus.digest == CATALOG[name].digest
 
 
