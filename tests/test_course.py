@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import keras
@@ -21,6 +22,10 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 def layer_sizes(model):
     return [layer.count_params() for layer in model.layers if layer.weights]
+
+
+def kinds(model):
+    return Counter(type(layer).__name__ for layer in model.layers)
 
 
 @pytest.fixture
@@ -78,7 +83,10 @@ def test_the_starter_is_the_tables_network_with_one_more_layer(paper, data, tmp_
     else:
         preprocessor = rk.RDNNPreprocessor(vectors="glove").adapt(data)
         unchanged = rk.build_rdnn(preprocessor.vocabulary_size)
-    assert layer_sizes(run.build(preprocessor)) == layer_sizes(unchanged)
+    changed = run.build(preprocessor)
+    assert layer_sizes(changed) == layer_sizes(unchanged)
+    assert kinds(changed) - kinds(unchanged) == {"Dropout": 1}
+    assert kinds(unchanged) - kinds(changed) == {"Activation": 1}  # the last Dense has its own
     assert runpy.run_path(str(script))["target"] == {"drnn": "table4", "rdnn": "table8"}[paper]
 
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from rumor_keras.errors import InputError
 from rumor_keras.learner import History, Schedule, TrainingConfig
-from rumor_keras.networks.fast.optimizers import faster
-from rumor_keras.networks.fast.swap import FastModel
+from rumor_keras.networks.fast.swap import FastModel, can_stand_in
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.console import notice, progress
 
@@ -69,8 +68,8 @@ def new_optimizer(config: TrainingConfig) -> keras.optimizers.Optimizer:
 
 def _learning_rate(optimizer: keras.optimizers.Optimizer) -> Any:
     """A schedule itself, as Keras could not make one of the user's own from its config."""
-    rate = optimizer._learning_rate
-    return rate if callable(rate) else float(rate)
+    rate = getattr(optimizer, "_learning_rate", optimizer.get_config()["learning_rate"])
+    return rate if callable(rate) or isinstance(rate, dict) else float(rate)
 
 
 def fit_network(
@@ -87,8 +86,7 @@ def fit_network(
         optimizer = new_optimizer(config)
         network.compile(optimizer, loss, metrics=["accuracy"], jit_compile=False)
     fitted = network
-    if fast_layers is not None:
-        network.optimizer = faster(network.optimizer)
+    if fast_layers is not None and can_stand_in():
         fitted = FastModel(network, fast_layers)
         fitted.compile(
             network.optimizer,

@@ -15,6 +15,7 @@ from rumor_keras.corpus import RUMOR_CLASSES, Corpus
 from rumor_keras.datasets.loading import load_corpus, load_posts
 from rumor_keras.errors import InputError
 from rumor_keras.pipeline.batches import Examples, Feed, Signature, unpacked
+from rumor_keras.tables.options import TableOptions
 from rumor_keras.text.libraries import check_text_libraries, text_library_versions
 from rumor_keras.text.tokens import Tokens
 from rumor_keras.text.vector_files import describe
@@ -63,9 +64,6 @@ class Preprocessor(ABC):
     @abstractmethod
     def _words(self, corpus: Corpus) -> Tokens: ...
 
-    def _as_corpus(self, posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-        return load_posts(posts, labels)
-
     @property
     def vocabulary(self) -> Vocabulary:
         """The words that `adapt` found. Index 0 pads, and 1 is any other word."""
@@ -97,7 +95,7 @@ class Preprocessor(ABC):
             data = [
                 post for batch in batches for post in _decoded(np.array(batch, object, ndmin=1))
             ]
-        corpus = self._read(data, labelled=False)
+        corpus = _read(data, labelled=False)
         if not len(corpus):
             raise InputError("adapt needs at least one post")
         self.classes, self._train = corpus.classes, self._visible(corpus)
@@ -117,14 +115,15 @@ class Preprocessor(ABC):
 
         Args:
             data: A `Corpus`, a corpus name, a path, a DataFrame, or a list of posts.
-            labels: For a list of posts: 1 for a rumor and 0 for any other post.
+            labels: For a list of posts: 1 for a rumor and 0 for any other post. If `adapt` saw a
+                corpus with other `classes`, their names.
             batch_size: By default 128 for the RDNN and 32 for the DRNN.
             shuffle: Use another order in each epoch. Tweets of like length then share a batch,
                 which makes training several times quicker. Otherwise the order is that of `data`.
             seed: Decides the shuffled order. By default `keras.utils.set_random_seed` does.
 
         Returns:
-            A dataset of `(x, y)`, or of `x` alone for posts without labels.
+            A dataset of `(x, y)`, or of `x` alone for posts without labels. `y` indexes `classes`.
 
         >>> from rumor_keras import RDNNPreprocessor
         >>> posts = ["Schools closed", "Schools open today"]
@@ -135,7 +134,9 @@ class Preprocessor(ABC):
         size = self.default_batch_size if batch_size is None else batch_size
         if size < 1:
             raise InputError(f"batch_size must be 1 or more, not {size}")
-        corpus = self._read(data) if labels is None else self._as_corpus(data, labels)
+        own_classes = self.classes != RUMOR_CLASSES
+        corpus = _read(data, labels, multiclass=own_classes)
+        corpus = corpus.with_classes(self.classes) if own_classes else corpus
         known = corpus.labels >= 0
         if known.any() and not known.all():
             raise InputError(f"{corpus.name}: only some events have a label; label all or none")
@@ -259,19 +260,8 @@ class Preprocessor(ABC):
     def _kind(cls) -> str:
         return next(base.__name__ for base in cls.__mro__ if Preprocessor in base.__bases__)
 
-    def _read(self, data: Any, labelled: bool = True) -> Corpus:
-        """A string is a corpus name or a path here, and not a post."""
-        if not isinstance(data, str | os.PathLike) and not hasattr(data, "columns"):
-            return self._as_corpus(data)
-        from rumor_keras.tables.reading import NoLabelsError  # pandas is slow to import
-
-        try:
-            return load_corpus(data, labelled=labelled)
-        except NoLabelsError:
-            return load_corpus(data, labelled=False)
-
     def _batch(self, posts: Any) -> np.ndarray:
-        examples = self.examples(self._as_corpus(posts))
+        examples = self.examples(load_posts(posts))
         return unpacked(examples.inputs(np.arange(examples.size)))
 
     def _from_tensor(self, posts: tf.Tensor) -> tf.Tensor:
@@ -290,6 +280,18 @@ class Preprocessor(ABC):
 
         batch = tf.ensure_shape(tf.numpy_function(encode, parts, spec.dtype), spec.shape)
         return batch[0] if posts.shape.rank == 0 else batch
+
+
+def _read(data: Any, labels: Any = None, labelled: bool = True, multiclass: bool = False) -> Corpus:
+    """A string is a corpus name or a path here, and not a post."""
+    if labels is not None or not (isinstance(data, str | os.PathLike) or hasattr(data, "columns")):
+        return load_posts(data, labels, multiclass=multiclass)
+    from rumor_keras.tables.reading import NoLabelsError  # pandas is slow to import
+
+    try:
+        return load_corpus(data, TableOptions(multiclass=multiclass), labelled)
+    except NoLabelsError:
+        return load_corpus(data, labelled=False)
 
 
 def _decoded(posts: Any) -> Any:

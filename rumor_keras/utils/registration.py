@@ -1,62 +1,41 @@
-"""Lets `keras.saving.load_model` find our classes after a bare `import rumor_keras`.
+"""Lets `keras.saving.load_model` find our layers after a bare `import rumor_keras`.
 
 Importing them at once would import TensorFlow, which takes seconds. So when Keras is imported,
-before or after this package, it gets a placeholder for each class.
+before or after this package, it gets a placeholder for each layer.
 """
 
-import importlib
-import importlib.abc
-import importlib.util
+import pkgutil
 import sys
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from importlib.machinery import PathFinder
 from typing import Any, NamedTuple
 
-SAVED_CLASSES = {
-    "networks.layers": (
-        "MultiConv1D",
-        "SequenceAttention",
-        "HybridPooling",
-        "MeanEmbedding",
-        "EmbeddingBag",
-    ),
-    "networks.fast.optimizers": ("FastAdagrad", "FastRMSprop", "FastAdam"),
-}
+LAYERS = ("MultiConv1D", "SequenceAttention", "HybridPooling", "MeanEmbedding", "EmbeddingBag")
 
 
 class _Placeholder(NamedTuple):
-    module: str
-    name: str
+    path: str
 
     def from_config(self, config: dict[str, Any]) -> Any:
-        module = importlib.import_module(f"rumor_keras.{self.module}")
-        return getattr(module, self.name).from_config(config)
+        return pkgutil.resolve_name(self.path).from_config(config)
 
 
-def _register(keras: ModuleType) -> None:
-    known = keras.saving.get_custom_objects()
-    for module, names in SAVED_CLASSES.items():
-        for name in names:
-            known.setdefault(f"rumor_keras>{name}", _Placeholder(module, name))
+def _register(keras: Any) -> None:
+    paths = {name: f"rumor_keras.networks.layers:{name}" for name in LAYERS}
+    # Release 0.2.0 trained with subclasses of these optimizers, which a user's file may name.
+    paths |= {f"Fast{name}": f"keras:optimizers.{name}" for name in ("Adagrad", "RMSprop", "Adam")}
+    for name, path in paths.items():
+        keras.saving.get_custom_objects().setdefault(f"rumor_keras>{name}", _Placeholder(path))
 
 
-class _AfterKeras(importlib.abc.MetaPathFinder):
-    searching = False
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name != "keras" or self.searching:
-            return None
-        self.searching = True
-        try:
-            spec: Any = importlib.util.find_spec(name)
-        finally:
-            self.searching = False
+class _AfterKeras:
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        spec: Any = PathFinder.find_spec(name, path) if name == "keras" else None
         if spec and spec.loader:
             execute = spec.loader.exec_module
 
-            def execute_and_register(module: ModuleType) -> None:
-                execute(module)
-                _register(module)
+            def execute_and_register(keras: Any) -> None:
+                execute(keras)
+                _register(keras)
 
             spec.loader.exec_module = execute_and_register
         return spec

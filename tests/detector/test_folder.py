@@ -1,5 +1,4 @@
 import functools
-import importlib
 import json
 import tarfile
 import zipfile
@@ -25,7 +24,6 @@ from rumor_keras.detector.registry import SAVABLE
 from rumor_keras.networks.drnn.builder import CELLS
 from rumor_keras.text import ngrams
 from rumor_keras.utils.backend import keras, tf
-from rumor_keras.utils.registration import SAVED_CLASSES
 
 VERSION_1_MODELS = (
     "dsrnn",
@@ -69,15 +67,6 @@ def test_keras_opens_a_saved_network_after_a_bare_import(imports, trained, tmp_p
     script += "for file in sys.argv[1:]: print(len(keras.saving.load_model(file).layers))"
     done = python("-c", script, *(next(tmp_path.glob(f"{name}/*.keras")) for name in names))
     assert done.stdout.split() == [str(len(each.network.layers)) for each in names.values()]
-
-
-def test_every_class_that_keras_saves_is_known_to_a_bare_import():
-    listed = {(module, name) for module, names in SAVED_CLASSES.items() for name in names}
-    for module in SAVED_CLASSES:
-        importlib.import_module(f"rumor_keras.{module}")
-    registered = keras.saving.get_custom_objects()
-    ours = [kind for name, kind in registered.items() if name.startswith("rumor_keras>")]
-    assert {(k.__module__.removeprefix("rumor_keras."), k.__name__) for k in ours} == listed
 
 
 @pytest.fixture(scope="module")

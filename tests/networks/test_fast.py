@@ -1,17 +1,16 @@
-"""The fast layers and optimizers compute what stock Keras does."""
+"""The fast layers compute what stock Keras does."""
 
 import numpy as np
 import pytest
 
 from rumor_keras import MeanEmbedding, MultiConv1D, build_drnn, build_rdnn
 from rumor_keras.networks.fast.bands import BandedProjection, cut_into_bands
-from rumor_keras.networks.fast.optimizers import faster
 from rumor_keras.networks.fast.swap import with_fast_layers
 from rumor_keras.networks.fast.unpadded import share_batch, word_shares
 from rumor_keras.utils.backend import keras, tf
 from rumor_keras.utils.ragged import Ragged
 
-layers, optimizers = keras.layers, keras.optimizers
+layers = keras.layers
 # Padded on the right, one word, empty, padded on the left, and with holes.
 MASKS = np.array([[1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 0, 0], [0] * 6, [0, 0, 1, 1, 1, 1], [1, 0] * 3])
 
@@ -140,34 +139,6 @@ def test_an_edit_of_our_own_convolution_leaves_it_to_keras(edit, monkeypatch):
 def test_an_lstm_with_other_options_is_left_to_keras(options):
     x, layer = keras.Input((None, 3)), layers.LSTM(4, **options)
     assert with_fast_layers(keras.Model(x, layer(x))).layers[-1] is layer
-
-
-@pytest.mark.parametrize("sparse", [None, "repeated rows", "distinct rows"])
-@pytest.mark.parametrize(
-    "new",
-    [
-        lambda: optimizers.Adagrad(0.01, initial_accumulator_value=0),
-        lambda: optimizers.Adagrad(0.01, weight_decay=0.1),
-        lambda: optimizers.RMSprop(0.01),
-        lambda: optimizers.RMSprop(0.01, rho=0.5, epsilon=0.1, clipnorm=1),
-        lambda: optimizers.RMSprop(0.01, momentum=0.5, centered=True),
-        lambda: optimizers.Adam(0.01, beta_1=0.5),
-        lambda: optimizers.Adam(0.01, amsgrad=True),
-    ],
-)
-def test_fast_optimizers_take_the_steps_that_keras_takes(new, sparse):
-    rng = np.random.default_rng(0)
-    ours, theirs = (keras.Variable(np.ones((6 if sparse else 4, 5), "float32")) for _ in range(2))
-    fast, stock = faster(new()), new()
-    assert type(fast) is not type(stock)
-    for _ in range(6):
-        gradient = tf.constant(rng.normal(size=(4, 5)) * [1, 10, 1e-4, 0, 1], tf.float32)
-        if sparse:
-            rows = rng.choice(6, 4, replace=sparse == "repeated rows")
-            gradient = tf.IndexedSlices(gradient, tf.constant(rows), [6, 5])
-        fast.apply([gradient], [ours])
-        stock.apply([gradient], [theirs])
-    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-6)
 
 
 @pytest.mark.parametrize("masked", [True, False])

@@ -1,7 +1,9 @@
 """What `fit` reports, and what it takes from the program around it and leaves there."""
 
+import gc
 import random
 from contextlib import suppress
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -31,6 +33,33 @@ def test_the_fast_path_reports_the_history_of_stock_keras(name, english):
     assert fast.keys() == stock.keys()
     for key, values in stock.items():
         assert fast[key] == pytest.approx(values, abs=2e-4), key
+
+
+def rename_in_keras(old, monkeypatch):
+    """Keras works on, as a later release would, but the private attribute is gone."""
+
+    def renamed(names):
+        return tuple(f"{old}_2" if isinstance(n, str) and n == old else n for n in names)
+
+    for item in gc.get_objects():
+        if type(item) is FunctionType and item.__globals__.get("__name__", "").startswith("keras."):
+            code = item.__code__
+            if old in code.co_names or old in code.co_consts:
+                names = {"co_names": renamed(code.co_names), "co_consts": renamed(code.co_consts)}
+                monkeypatch.setattr(item, "__code__", code.replace(**names))
+
+
+@pytest.mark.parametrize("attribute", ["_initial_epoch", "_keras_logits", "_learning_rate"])
+def test_training_goes_on_without_a_private_attribute_of_keras(attribute, english, monkeypatch):
+    def trained():
+        return fit("dlstm", english, epochs=1, optimizer=keras.optimizers.SGD(0.1))
+
+    expected = trained().predict(english)
+    rename_in_keras(attribute, monkeypatch)
+    detector = trained()
+    np.testing.assert_allclose(detector.predict(english), expected, atol=1e-4)
+    is_stock = detector.fitted.learner.forward.layers == detector.network.layers
+    assert is_stock == (attribute == "_initial_epoch")
 
 
 def noisy(_):

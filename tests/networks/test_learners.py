@@ -7,7 +7,14 @@ import pytest
 from conftest import TINY_DRNN, TINY_TWEETS, python
 from scipy.special import softmax
 
-from rumor_keras import DRNNPreprocessor, InputError, RDNNPreprocessor, build_drnn, build_rdnn
+from rumor_keras import (
+    Corpus,
+    DRNNPreprocessor,
+    InputError,
+    RDNNPreprocessor,
+    build_drnn,
+    build_rdnn,
+)
 from rumor_keras.learner import Schedule, TrainingData
 from rumor_keras.networks.drnn import rivals as thread_rivals
 from rumor_keras.networks.drnn.learner import DLSTM, DGRUWithEmbedding
@@ -119,6 +126,21 @@ def test_three_classes_train_under_plain_keras(paper, three, tmp_path):
     batches = preprocessor.dataset(three)
     assert np.isfinite(model.fit(batches, verbose=0, shuffle=False).history["loss"]).all()
     assert next(iter(batches))[1].numpy().tolist() == three.labels.tolist()
+
+
+def test_a_datasets_labels_index_the_classes_that_adapt_saw(three, tmp_path):
+    preprocessor = RDNNPreprocessor().adapt(three)
+    posts, names = ["one", "two"], ["unverified", "true"]
+    (tmp_path / "test.csv").write_text("text,label\none,unverified\ntwo,true\n")
+    for data in (
+        [posts, names],
+        [Corpus.from_texts(posts, [0, 1], names)],
+        [tmp_path / "test.csv"],
+    ):
+        ((_, labels),) = preprocessor.dataset(*data)
+        assert labels.numpy().tolist() == [2, 1]
+    with pytest.raises(InputError, match="has the class 'satire'"):
+        preprocessor.dataset(posts, ["satire", "true"])
 
 
 def test_a_builder_imports_no_reader_and_no_preprocessor():

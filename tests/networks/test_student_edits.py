@@ -235,13 +235,8 @@ def test_dropout_has_its_effect(name, events):
 
 
 def test_without_fast_nothing_but_stock_keras_runs(events):
-    class Spy(keras.callbacks.Callback):
-        def on_train_begin(self, logs=None):
-            seen.append(type(self.model.optimizer).__name__)
-
-    seen = []
-    slow, fast = (fit("dlstm", drnn(), events, [Spy()], fast=on) for on in (False, True))
-    assert seen == ["Adagrad", "FastAdagrad"]
+    slow, fast = (fit("dlstm", drnn(), events, fast=on) for on in (False, True))
+    assert fast.fitted.learner.forward.layers != fast.network.layers
     assert slow.fitted.learner.forward.layers == slow.network.layers
     assert slow.history["loss"] == pytest.approx(fast.history["loss"], rel=1e-4)
 

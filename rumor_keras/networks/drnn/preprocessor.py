@@ -88,7 +88,7 @@ class DRNNPreprocessor(Preprocessor):
         >>> steps["groups"], steps["words"][0], steps["padded"].shape
         ([['地铁停运'], ['真的吗', '假的']], ['地铁', '停运'], (2, 3000))
         """
-        event = self._as_corpus(thread if isinstance(thread, Corpus) else [thread])
+        event = load_posts(thread if isinstance(thread, Corpus) else [thread])
         if len(event) != 1:
             raise InputError("steps shows one thread; pick it with corpus.take([number])")
         early = self._until_deadline(event)
@@ -156,6 +156,3 @@ class DRNNPreprocessor(Preprocessor):
 
     def _words(self, corpus: Corpus) -> Tokens:
         return raw_words(corpus.texts, self.settings.language or detect_language(corpus))
-
-    def _as_corpus(self, posts: Any, labels: Sequence[Any] | None = None) -> Corpus:
-        return load_posts(posts, labels)

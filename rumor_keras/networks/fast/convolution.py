@@ -18,18 +18,18 @@ _BLANK = -1
 
 def is_plain_convolution(layer: Any) -> bool:
     """`MultiConv1D` is ours, and its source may have been edited, so this tries it out."""
-    if type(layer) is not MultiConv1D or not all(map(computes_plainly, layer._flatten_layers())):
+    if type(layer) is not MultiConv1D or not computes_plainly(layer):
         return False
-    width = layer.convolutions[0].kernel.shape[1]
     words = np.array([[1, 2, 1, 3, 0, 0]], np.int32)
-    sequence = np.random.default_rng(0).normal(size=(4, width)).astype(np.float32)[words]
     try:
+        width = layer.convolutions[0].kernel.shape[1]
+        sequence = np.random.default_rng(0).normal(size=(4, width)).astype(np.float32)[words]
         fast = FastConvolution(layer)(sequence, words > 0, words=words)
     except (tf.errors.OpError, ValueError, AttributeError):
         return False
     stock = layer(sequence, words > 0, training=True)
     same = fast.shape == stock.shape and np.allclose(fast, stock, rtol=1e-3, atol=1e-4)
-    return same and not any(each._losses for each in layer._flatten_layers())
+    return same and not layer.losses
 
 
 class FastConvolution(keras.layers.Layer):

@@ -33,9 +33,9 @@ def with_fast_layers(network: keras.Model, bands: bool = False) -> keras.Model:
 
     With `bands`, a network that starts as the DRNN does gets the inputs of `band_inputs` in place
     of its own, or with an embedding those of `share_inputs`.
-    On a GPU, Keras already uses cuDNN's kernels, and nothing is changed.
+    Nothing is changed on a GPU, where Keras already uses cuDNN's kernels, or unless `can_stand_in`.
     """
-    if tf.config.list_logical_devices("GPU"):
+    if tf.config.list_logical_devices("GPU") or not can_stand_in():
         return network
     copy, calls = _calls_of(network)
     swapper, inputs = _Swapper(), copy.input
@@ -121,6 +121,11 @@ def _opening_of_the_drnn(network: keras.Model, calls: list[_Call]) -> list[_Call
     alone = all(uses[each] == 1 for each in (*chain, *(id(call.layer) for call in opening)))
     norm, dense = opening[-2:]
     return opening if direct and alone and is_plain_pair(norm.layer, dense.layer) else []
+
+
+def can_stand_in() -> bool:
+    """Whether this Keras has the private attribute that `FastModel` hands on."""
+    return hasattr(keras.Model(name="probe"), "_initial_epoch")
 
 
 class FastModel(keras.Model):

@@ -25,7 +25,7 @@ def is_plain_mean_embedding(layer: Any) -> bool:
     stock = layer(np.array([[[2, 1, 2, 0]]], np.float32), training=True)
     vectors, uses = layer.look_up(np.array([2, 1, 2]))
     mean = np.mean(tf.gather(vectors, uses), axis=0)[None, None]
-    return stock.shape == mean.shape and np.allclose(stock, mean, atol=1e-7) and not layer._losses
+    return stock.shape == mean.shape and np.allclose(stock, mean, atol=1e-7) and not layer.losses
 
 
 def share_inputs(steps: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from rumor_keras.corpus import Corpus
+from rumor_keras.datasets.loading import load_posts
 from rumor_keras.errors import require_choice
 from rumor_keras.networks.rdnn.builder import EMBEDDING_DIM, VOCABULARY_SIZE
 from rumor_keras.pipeline.batches import Examples, Inputs, Signature
@@ -76,7 +77,7 @@ class RDNNPreprocessor(Preprocessor):
         >>> steps["drop_punctuation"], steps["words"], steps["indices"]
         ('schools are not closed ', ['school', 'close'], [3, 2])
         """
-        corpus = self._as_corpus([post])
+        corpus = load_posts([post])
         (words,) = self.words(corpus)
         shown = {"as posted": post, **stages(post, self.settings.skip_rules, self._lemmas)}
         indices = {} if self._vocabulary is None else {"indices": self(corpus)[0].tolist()}
