@@ -72,8 +72,7 @@ def memory() -> Iterator[Line]:
     sizes = []
     with empty_cache(), Runner(jobs=1) as runner:
         for seed in range(10):
-            deep = {model: {"paths": "both"} if "plus" in model else {} for model in models}
-            runner.results(corpus, [Run(m, deep[m] | {"max_epochs": 2}, seed=seed) for m in models])
+            runner.results(corpus, [Run(m, {"max_epochs": 2}, seed=seed) for m in models])
             sizes.append(
                 max(child.memory_info().rss for child in psutil.Process().children()) / 1e9
             )

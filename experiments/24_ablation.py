@@ -11,16 +11,12 @@ from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.runs.grids import paper_run
 
-REGULARIZED = "regularized classifiers (caution)"
+SHIFTED = "folds of other topics or later posts (caution)"
 PARTS: dict[str, dict[str, Any]] = {
     "naive Bayes weights (emphasis)": {"emphasis": False},
     "word pairs": {"word_pairs": False},
     "shapes": {"shapes": False},
-    REGULARIZED: {"caution": False},
-}
-DEEP: dict[str, dict[str, Any]] = {
-    "the n-grams, with the deep path in their place": {"paths": "deep"},
-    "nothing, with the deep path added": {"paths": "both"},
+    SHIFTED: {"caution": False},
 }
 WHOLE = "nothing"
 
@@ -28,7 +24,7 @@ WHOLE = "nothing"
 @experiment(WEIBO, GAJA, KAGGLE)
 def ablation(lab: Lab) -> Output:
     model = "drnn-plus" if lab.threads else "rdnn-plus"
-    parts = {WHOLE: {}, **PARTS, **DEEP}
+    parts = {WHOLE: {}, **PARTS}
     grid = {
         ("", part): paper_run(lab.corpus, lab.threads, model, **off) for part, off in parts.items()
     }
@@ -40,7 +36,7 @@ def ablation(lab: Lab) -> Output:
     if not lab.threads and "topic" in possible_splits(lab.corpus):
         unseen = "Each topic left out in turn"
         grid |= {
-            (unseen, part): replace(grid["", part], split="topic") for part in (WHOLE, REGULARIZED)
+            (unseen, part): replace(grid["", part], split="topic") for part in (WHOLE, SHIFTED)
         }
     outcomes = lab.run(grid)
 

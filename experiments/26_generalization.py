@@ -29,15 +29,15 @@ from rumor_keras.utils.console import notice
 
 FEW = 200
 RAREST_CLASS = 0.05
-SINGLE = Run("rdnn-plus", test_share=0.3, sources_only=True)
+SINGLE = Run("rdnn-plus", test_share=0.3, sources_only=True, threshold=None)
 RUNS = {
     "random": SINGLE,
     "by time": replace(SINGLE, split="time"),
     "unseen topic": replace(SINGLE, split="topic"),
     "published split": replace(SINGLE, split="published"),
     f"{FEW} labels": replace(SINGLE, labelled=FEW),
-    "threads, random": Run("drnn-plus"),
-    "threads, by time": Run("drnn-plus", split="time"),
+    "threads, random": Run("drnn-plus", threshold=None),
+    "threads, by time": Run("drnn-plus", split="time", threshold=None),
 }
 SETTINGS = {
     "pheme": ("random", "by time", "unseen topic", f"{FEW} labels"),
@@ -61,8 +61,9 @@ COLUMNS = [
     "Calibration error",
 ]
 NOTE = (
-    "Macro-F1 at a probability of 0.5. Ours is the default model, with one set of defaults for "
-    "every row. The SVM is linear, on TF-IDF, with or without class balance, whichever does better "
+    "Macro-F1. Ours is the default model, with one set of defaults for every row. Each model uses "
+    "the threshold that it chose within its training events. "
+    "The SVM is linear, on TF-IDF, with or without class balance, whichever does better "
     "on the row's test events. Gain is ours less the SVM's. Random and time splits test 30% of "
     f"single posts and 20% of threads. {FEW} labels are a random draw, tested on up to 2,000 "
     "other posts. Rows whose seed draws the test events have at least three seeds."

@@ -1,17 +1,21 @@
 """What every model can do, whether a network or not."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
+from rumor_keras.evaluation.splits import validation_mask
 from rumor_keras.utils.settings import Count, Fraction, Rate, checked
 
 Config = TypeVar("Config")
 History = dict[str, list[float]]
+SIMILAR = "similar posts"
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,33 @@ class TrainingData:
         return take(np.flatnonzero(~self.held_out)), take(np.flatnonzero(self.held_out))
 
 
-class Learner(ABC, Generic[Config]):
-    config_class: type = NoSettings
-    reads_replies: ClassVar[bool] = True
-    layer_settings: Sequence[str] = ()  # those that only its builder reads
+class HeldOut(NamedTuple):
+    """The labels of some training events, and their log-odds from a model that never saw them."""
 
-    def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
+    labels: np.ndarray
+    log_odds: np.ndarray
+
+
+class Learner(ABC, Generic[Config]):
+    """A new model needs `fit` and `log_odds`, and to be saved also `state` and `restore`."""
+
+    config_class: type = NoSettings
+    reads_replies: bool = True
+    unmasks: ClassVar[bool] = False  # whether it sees through disguised letters
+    trains_network: bool = False  # if so, `model` is stored in a .keras file
+    layer_settings: Sequence[str] = ()  # those that only its builder reads
+    model: Any = None  # the whole of it as a `keras.Model`, which takes `model_inputs`
+    preprocessor: Any = None  # a paper's, if it reads through one
+
+    def __init__(
+        self,
+        options: dict[str, Any],
+        language: str,
+        seed: int,
+        build: Callable[[Any], Any] | None = None,
+    ) -> None:
+        if build:
+            raise InputError("this model takes no build function; use dlstm or rdnn with it")
         self.config: Config = checked(options, self.config_class)
         self.language = language
         self.seed = seed
@@ -85,3 +110,42 @@ class Learner(ABC, Generic[Config]):
     @abstractmethod
     def log_odds(self, corpus: Corpus) -> np.ndarray:
         """With two classes one for each event, above 0 for a rumor; else `(events, classes)`."""
+
+    def held_out(self, data: TrainingData) -> dict[str, HeldOut]:
+        """After `fit`, by the kind of post. By default, a twin learns from the training part."""
+        train, validation = data.parts()
+        if np.bincount(train.labels, minlength=self.classes).min() < 2:
+            return {}
+        twin, rng = copy.copy(self), np.random.default_rng(self.seed)
+        inner = validation_mask(train.labels, np.arange(len(train)), rng)
+        twin.fit(TrainingData(train, inner), Schedule())
+        return {SIMILAR: HeldOut(validation.labels, twin.log_odds(validation))}
+
+    def state(self) -> dict[str, Any]:
+        """What `fit` learned, in dicts, lists, dataclasses, strings, numbers and arrays."""
+        raise InputError(f"{type(self).__name__} has no state method, so it cannot be saved")
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """The reverse of `state`. A dataclass comes back as a dict."""
+        raise NotImplementedError
+
+    def about(self) -> dict[str, Any]:
+        """What `train` says of the fitted model, beside its scores."""
+        return {}
+
+    def rebuild(self) -> Any:
+        """After `restore`: a network with the layers of `model`, to load its weights into."""
+        raise InputError("this Keras cannot read its layers; install the one that saved it")
+
+    def model_inputs(self, corpus: Corpus) -> dict[str, np.ndarray]:
+        """All of `corpus` as one batch for `model`."""
+        raise NotImplementedError
+
+    def attention(self, corpus: Corpus) -> list[Any] | None:
+        """The weights on each event's words, or None if there is no attention over words."""
+        return None
+
+
+def as_log_odds(outputs: np.ndarray) -> np.ndarray:
+    """A linear model of two classes has one output, as in scikit-learn."""
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs

@@ -81,7 +81,8 @@ def small_detector(name, **arguments):
 
     tiny = TINY_DRNN if name.startswith(("dsrnn", "dgru", "dlstm")) else {}
     tiny = TINY_TWEETS if MODELS[name].learner.startswith("networks.rdnn.") else tiny
-    return Detector(name, **{"epochs": 2} | tiny | arguments)
+    epochs = {"epochs": 2} if MODELS[name].learner_class().trains_network else {}
+    return Detector(name, **epochs | tiny | arguments)
 
 
 def threads(*events, labels=None):

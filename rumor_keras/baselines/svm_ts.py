@@ -1,21 +1,21 @@
 """SVM-TS (Ma et al., 2015): content and user features over time slices, with their slopes."""
 
-from typing import Self
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.extmath import randomized_svd
 
-from rumor_keras.baselines.classical import fit_quietly
+from rumor_keras.baselines.classical import fit_quietly, linear_weights
 from rumor_keras.corpus import Corpus
-from rumor_keras.learner import Learner, NoSettings, Schedule, TrainingData
+from rumor_keras.evaluation.metrics import decide
+from rumor_keras.learner import Learner, NoSettings, Schedule, TrainingData, as_log_odds
 from rumor_keras.text.channels import Channel
+from rumor_keras.text.tfidf import Tfidf
 
 SLICES = 20
 TOPICS = 18
@@ -43,33 +43,21 @@ _HARD_MARGIN = 1e9  # a penalty so large that no event may lie inside the margin
 _SHORTEST_LIFETIME = 1e-9  # avoids a division by zero for an event with one post
 
 
-class _LinearSVM(ClassifierMixin, BaseEstimator):
-    """`LinearSVC`'s squared hinge loss, as a hard margin on a kernel with a raised diagonal.
+def _fit_svm(features: np.ndarray, labels: np.ndarray, penalty: float) -> np.ndarray:
+    """`LinearSVC`'s weights and bias, as a hard margin on a kernel with a raised diagonal.
 
     The time slices are nearly collinear. On them libsvm is several times quicker than liblinear,
     which does not reach the optimum in its 1,000 steps.
     """
-
-    def __init__(self, penalty: float) -> None:
-        self.penalty = penalty
-
-    def fit(self, features: np.ndarray, labels: np.ndarray) -> Self:
-        if len(features) > _MOST_EVENTS_FOR_KERNEL:
-            svm = LinearSVC(C=self.penalty, dual=False).fit(features, labels)
-            self.weights_ = svm.coef_[0]
-        else:
-            kernel = features @ features.T
-            kernel[np.diag_indices_from(kernel)] += 1 / (2 * self.penalty)
-            svm = SVC(C=_HARD_MARGIN, kernel="precomputed").fit(kernel, labels)
-            self.weights_ = svm.dual_coef_[0] @ features[svm.support_]
-        self.offset_ = svm.intercept_[0]
-        return self
-
-    def decision_function(self, features: np.ndarray) -> np.ndarray:
-        return features @ self.weights_ + self.offset_
-
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        return (self.decision_function(features) > 0).astype(int)
+    if len(features) > _MOST_EVENTS_FOR_KERNEL:
+        return linear_weights(fit_quietly(LinearSVC(C=penalty, dual=False), features, labels))
+    kernel = features @ features.T
+    kernel[np.diag_indices_from(kernel)] += 1 / (2 * penalty)
+    columns = []
+    for label in range(labels.max() + 1) if labels.max() > 1 else [1]:
+        svm = fit_quietly(SVC(C=_HARD_MARGIN, kernel="precomputed"), kernel, labels == label)
+        columns.append(np.append(svm.dual_coef_[0] @ features[svm.support_], svm.intercept_))
+    return np.column_stack(columns)
 
 
 class SVMTS(Learner[NoSettings]):
@@ -77,27 +65,42 @@ class SVMTS(Learner[NoSettings]):
 
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
         corpus, held_out = data.corpus, data.held_out
-        self._tfidf = self.words.fit(corpus, self.language)
-        documents = self._tfidf.transform(self.words.counts(corpus, self.language))
+        self._tfidf, counts = self.words.fit(corpus, self.language)
         self._topics = np.zeros((0, 0), np.float32)
         if len(self._tfidf):
+            documents = self._tfidf.weigh(counts)
             self._topics = randomized_svd(documents, TOPICS, random_state=self.seed)[2].T
         features, labels = self._features(corpus), corpus.labels
 
         def validation_accuracy(penalty: float) -> float:
-            svm = fit_quietly(self._svm(penalty), features[~held_out], labels[~held_out])
-            return svm.score(features[held_out], labels[held_out])
+            self._fit_weights(features[~held_out], labels[~held_out], penalty)
+            return np.mean(decide(self._margins(features[held_out]), 0) == labels[held_out])
 
-        penalty = max(_PENALTIES, key=validation_accuracy)
-        self._fitted = fit_quietly(self._svm(penalty), features, labels)
+        self._fit_weights(features, labels, max(_PENALTIES, key=validation_accuracy))
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
-        return self._fitted.decision_function(self._features(corpus))
+        return self._margins(self._features(corpus))
 
-    def _svm(self, penalty: float) -> Pipeline:
+    def state(self) -> dict[str, Any]:
+        arrays = {"topics": self._topics, "means": self._means, "weights": self._weights}
+        return arrays | {"tfidf": vars(self._tfidf)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._topics, self._means, self._weights = state["topics"], state["means"], state["weights"]
+        self._tfidf = Tfidf(**state["tfidf"])
+
+    def _fit_weights(self, features: np.ndarray, labels: np.ndarray, penalty: float) -> None:
+        scaler = StandardScaler()
+        scaled = scaler.fit_transform(
+            SimpleImputer(keep_empty_features=True).fit_transform(features)
+        )
+        self._means, self._weights = scaler.mean_, _fit_svm(scaled, labels, penalty)
+        self._weights[:-1] /= scaler.scale_[:, None]
+
+    def _margins(self, features: np.ndarray) -> np.ndarray:
         # An unknown follower count becomes the mean, so that being unknown tells nothing.
-        imputer = SimpleImputer(keep_empty_features=True)
-        return make_pipeline(imputer, StandardScaler(), _LinearSVM(penalty))
+        centred = np.nan_to_num(features - self._means)
+        return as_log_odds(centred @ self._weights[:-1] + self._weights[-1])
 
     def _features(self, corpus: Corpus) -> np.ndarray:
         """For each slice, means over the posts up to its end; then each one's change."""

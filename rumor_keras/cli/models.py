@@ -14,8 +14,9 @@ from rumor_keras.cli.common import (
     print_json,
     reads_tables,
 )
-from rumor_keras.detector.registry import MODELS, SAVABLE
-from rumor_keras.errors import InputError
+from rumor_keras.cli.scoring import share
+from rumor_keras.detector.registry import MODELS
+from rumor_keras.errors import InputError, require_choice
 from rumor_keras.tables.options import TableOptions
 
 
@@ -23,7 +24,7 @@ from rumor_keras.tables.options import TableOptions
 def train(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL_DIR", help="Where to save the model.")],
-    model: Annotated[str, typer.Option(help=f"One of {', '.join(SAVABLE)}.")] = "auto",
+    model: Annotated[str, typer.Option(help=f"One of {', '.join(MODELS)}.")] = "auto",
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
     epochs: Annotated[int | None, typer.Option(min=1, help="Run exactly this many.")] = None,
     split: Annotated[
@@ -46,6 +47,8 @@ def train(
         Path | None,
         typer.Option(metavar="DIR", help="Also write a page of held-out predictions and curves."),
     ] = None,
+    precision: Annotated[float | None, share("Store the threshold for this precision.")] = None,
+    recall: Annotated[float | None, share("Store the threshold for this recall.")] = None,
     as_json: AsJson = False,
     *,
     table: TableOptions,
@@ -53,15 +56,17 @@ def train(
     """Train a detector, score it on held-out events, and save it."""
     from rumor_keras.datasets.loading import load_corpus
     from rumor_keras.datasets.summary import data_name
-    from rumor_keras.detector.api import Detector, require_savable
+    from rumor_keras.detector.api import Detector
     from rumor_keras.detector.folder import require_free
     from rumor_keras.detector.holdout import train_and_score
-    from rumor_keras.encoder.choice import no_default_can_be_had
     from rumor_keras.reporting.report_files import require_report_folder
     from rumor_keras.reporting.scores import print_training
     from rumor_keras.utils.console import notice
 
-    require_savable(model)
+    if model != "auto":
+        require_choice("model", model, MODELS)
+    if precision is not None and recall is not None:
+        raise InputError("give either --precision or --recall")
     require_free(out, overwrite)
     if report:
         require_report_folder(report, data)
@@ -70,20 +75,21 @@ def train(
         "epochs": epochs,
         "language": language,
     }
-    ours = model == "auto" or MODELS[model].kind == "ours"
-    chooses = ours and arguments.get("encoder", "auto") == "auto"
-    if chooses and arguments.get("paths") != "deep" and no_default_can_be_had():
-        arguments["encoder"] = "none"
     new_detector = partial(Detector, model, **arguments)
     corpus = load_corpus(data, table)
-    detector, scores, held_out = train_and_score(new_detector, corpus, split, seed, bool(report))
+    goal = {k: v for k, v in (("precision", precision), ("recall", recall)) if v is not None}
+    detector, scores, tested = train_and_score(
+        new_detector, corpus, split, seed, goal, bool(report)
+    )
     detector.save(out, overwrite)
     scores |= {"data": data_name(corpus.name)}
     (print_json if as_json else print_training)(scores | {"model_dir": str(out)})
     if report:
-        from rumor_keras.reporting.model_report import write_old_predictions
+        from rumor_keras.reporting.model_report import write_predictions
 
-        notice(f"Wrote {write_old_predictions(report, held_out, scores)}")
+        events, history, by_deadline = tested
+        page = write_predictions(report, events, by_deadline[None], scores, history, by_deadline)
+        notice(f"Wrote {page}")
 
 
 def export(

@@ -3,7 +3,9 @@
 import itertools
 import sys
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,18 +37,19 @@ Hours = Annotated[
 ]
 
 
-def _share(about: str) -> Any:
+def share(about: str) -> Any:
     return typer.Option(min=0, max=1, metavar="P", help=about)
 
 
 Threshold = Annotated[
-    float | None, _share("Call an event a rumor if its probability is above P [default: 0.5].")
+    float | None,
+    share("Call an event a rumor if its probability is above P [default: the model's]."),
 ]
 Precision = Annotated[
-    float | None, _share("Set the threshold so that at least this share of the alarms are rumors.")
+    float | None, share("Set the threshold so that at least this share of the alarms are rumors.")
 ]
 Recall = Annotated[
-    float | None, _share("Set the threshold so that at least this share of the rumors is found.")
+    float | None, share("Set the threshold so that at least this share of the rumors is found.")
 ]
 
 
@@ -67,30 +70,34 @@ def evaluate(
     table: TableOptions,
 ) -> None:
     """Score a saved model on labelled events."""
-    from rumor_keras.datasets.loading import load_corpus
     from rumor_keras.datasets.summary import data_name
     from rumor_keras.detector.api import Detector
-    from rumor_keras.detector.predictions import predictions_of
     from rumor_keras.reporting.report_files import require_report_folder
     from rumor_keras.reporting.scores import print_evaluation
     from rumor_keras.utils.console import notice
 
     if out:
         require_report_folder(out, data)
-    corpus = load_corpus(data, table)
     detector = Detector.load(model_dir)
-    cut = _threshold(detector, threshold, precision, recall, hours)
-    scores = {"data": data_name(corpus.name), "model": detector.model}
-    scores |= detector.evaluate(corpus, hours, cut)
+    corpus = detector.labelled(data, table)
+    cut = _threshold(detector, threshold, precision, recall, hours)(corpus)
+    found = (
+        detector.scores_by_deadline(corpus, hours)
+        if out
+        else {hours: detector.scores(corpus, hours)}
+    )
+    found = {deadline: replace(its, threshold=cut) for deadline, its in found.items()}
+    scores = {"data": data_name(corpus.name), "model": detector.model, **found[hours].summary()}
+    scores["seen_in_training"] = int(detector.seen_in_training(corpus).sum())
     if as_json:
         print_json(scores)
     else:
-        print_evaluation(scores, _rumor_share(detector))
+        print_evaluation(scores, detector.classes)
     if out:
-        from rumor_keras.reporting.model_report import write_old_predictions
+        from rumor_keras.reporting.model_report import write_predictions
 
-        predictions = predictions_of(detector, corpus, hours)
-        notice(f"Wrote {write_old_predictions(out, predictions, scores)}")
+        page = write_predictions(out, corpus, found[hours], scores, detector.history, found)
+        notice(f"Wrote {page}")
 
 
 @reads_tables
@@ -105,7 +112,9 @@ def predict(
     keep_columns: Annotated[
         bool, typer.Option("--keep-columns", help="Add the columns of FILE to each row.")
     ] = False,
-    sort: Annotated[bool, typer.Option("--sort", help="Put the likeliest rumors first.")] = False,
+    sort: Annotated[
+        bool, typer.Option("--sort", help="Put the highest probabilities first.")
+    ] = False,
     *,
     table: TableOptions,
 ) -> None:
@@ -117,23 +126,25 @@ def predict(
 
     chunks = _events(file, texts, table, keep_columns)
     detector = Detector.load(model_dir)
-    cut = _threshold(detector, threshold, precision, recall, hours)
+    cut_for = _threshold(detector, threshold, precision, recall, hours)
     counts: Counter[str] = Counter()
-    waiting: list[tuple[float, Any]] = []
+    waiting: list[tuple[tuple[bool, float], Any]] = []
     for number, corpus in enumerate(chunks):
-        scores = detector.scores(corpus, hours)
-        header, *rows = prediction_rows(corpus, scores.probabilities, cut, keep_columns)
-        if sort:
-            waiting += zip(scores.log_odds.tolist(), rows, strict=True)
+        scores = replace(detector.scores(corpus, hours), threshold=cut_for(corpus))
+        header, *rows = prediction_rows(corpus, scores, keep_columns)
+        if sort:  # by log-odds, which stay apart where probabilities round to 1
+            heights = scores.probabilities.max(1) if scores.log_odds.ndim > 1 else scores.log_odds
+            keys = zip(scores.unlike_training.tolist(), (-heights).tolist(), strict=True)
+            waiting += zip(keys, rows, strict=True)
         else:
             sys.stdout.write(csv_text(rows if number else [header, *rows]))
         seen = detector.seen_in_training(corpus, near_copies=False)
         counts.update(events=len(corpus), unlike=scores.unlike_training.sum(), seen=seen.sum())
     if sort:
-        waiting.sort(key=lambda scored: -scored[0])
+        waiting.sort(key=lambda scored: scored[0])
         sys.stdout.write(csv_text([header, *(row for _, row in waiting)]))
     if counts["unlike"]:
-        notice(unlike_sentence(counts["unlike"], counts["events"], _rumor_share(detector)))
+        notice(unlike_sentence(counts["unlike"], counts["events"]))
     if counts["seen"]:
         notice(
             f"The model trained on {counts['seen']:,} of these {counts['events']:,} posts, so it "
@@ -193,33 +204,39 @@ def _threshold(
     precision: float | None,
     recall: float | None,
     hours: float | None,
-) -> float:
-    from rumor_keras.evaluation.metrics import THRESHOLD
+) -> "Callable[[Corpus], float]":
+    """A function from some events to their threshold. It refuses a goal that they cannot meet."""
+    from rumor_keras.detector.promises import require_like_threads
+    from rumor_keras.reporting.scores import promise_sentence
     from rumor_keras.utils.console import notice
 
-    if sum(option is not None for option in (threshold, precision, recall)) > 1:
+    given = sum(option is not None for option in (threshold, precision, recall))
+    if given > 1:
         raise InputError("give only one of --threshold, --precision and --recall")
+    if given and len(detector.classes) > 2:
+        raise InputError("a threshold needs two classes; with more, the likeliest is the label")
     if threshold != threshold:
         raise InputError("--threshold must be a number from 0 to 1")
-    if precision is None and recall is None:
-        return THRESHOLD if threshold is None else threshold
+    if threshold is not None or not (given or detector.fitted.goal):
+        return lambda _: detector.threshold if threshold is None else threshold
     if hours is not None and detector.fitted.learner.reads_replies:
         raise InputError(
-            "--precision and --recall rest on the scores of whole threads, which do not hold at "
+            "a precision or a recall rests on the scores of whole threads, which do not hold at "
             "a deadline; with --hours, give --threshold"
         )
-    found = detector.find_threshold(precision=precision, recall=recall)
-    notice(
-        f"Threshold {found.value:.6g}. On {found.events:,} training events, each scored by a model "
-        f"that had not seen it, that gave precision {found.precision:.3f} and recall "
-        f"{found.recall:.3f}. Expect about the same on similar posts with as many rumors."
-    )
-    return found.value
+    goal = {"precision": precision, "recall": recall} if given else detector.fitted.goal
+    found = detector.find_threshold(**goal)
 
+    @cache
+    def promise() -> float:
+        notice(promise_sentence(found, list(detector.fitted.held_out)))
+        return found.value
 
-def _rumor_share(detector: "Detector") -> float | None:
-    """What the model gives a post that it cannot judge, if it is one of ours."""
-    return getattr(detector.fitted.learner, "rumor_share", None)
+    def for_events(corpus: "Corpus") -> float:
+        require_like_threads(detector.fitted, corpus)
+        return promise()
+
+    return for_events
 
 
 def _events(
@@ -231,9 +248,10 @@ def _events(
     if (file is None) == (not texts):
         raise InputError("give either a FILE, - for standard input, or --text")
     if file is None:
+        table.refuse("--text is no table")
         return iter([load_posts(texts)])
     return (
         read_in_chunks(file, table, keep_columns)
         if is_table_file(file)
-        else iter([load_corpus(file)])
+        else iter([load_corpus(file, table)])
     )

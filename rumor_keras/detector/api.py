@@ -5,48 +5,40 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
+import pyarrow.compute as pc
 
-from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.loading import load_corpus, load_posts
+from rumor_keras.corpus import MAX_POST_CHARACTERS, RUMOR_CLASSES, Corpus, Texts, first_too_long
+from rumor_keras.datasets.loading import is_table_file, load_corpus, load_posts
 from rumor_keras.detector import folder as model_folder
-from rumor_keras.detector.registry import SAVABLE, model_info
-from rumor_keras.ensemble.learner import PlusLearner
+from rumor_keras.detector import promises
+from rumor_keras.detector.explanation import Explanation, explain
+from rumor_keras.detector.registry import model_info
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.evaluation.metrics import THRESHOLD, summarize
+from rumor_keras.evaluation.predictions import Predictions
 from rumor_keras.evaluation.splits import require_every_class, validation_mask
-from rumor_keras.evaluation.thresholds import Threshold, find_threshold
+from rumor_keras.evaluation.thresholds import Threshold, best_threshold
 from rumor_keras.learner import History, Learner, Schedule, TrainingData
-from rumor_keras.networks.attention import Attention, attention_layers, attention_weights
-from rumor_keras.pipeline.filters import until
+from rumor_keras.networks.attention import Attention
+from rumor_keras.pipeline.filters import has_reply_times, until
+from rumor_keras.tables.options import TableOptions
+from rumor_keras.text.closeness import Closeness
 from rumor_keras.text.duplicates import (
     has_near_copy,
     near_duplicate_groups,
     sketch,
     story_groups,
 )
-from rumor_keras.text.languages import Languages, openings
 from rumor_keras.text.ngrams import hash_strings
 from rumor_keras.text.tokenizers import LANGUAGES, detect_language
+from rumor_keras.utils.console import notice
 from rumor_keras.utils.settings import values_of
+from rumor_keras.utils.threads import thread_pool
 
-if TYPE_CHECKING:
-    from rumor_keras.detector.explanation import Explanation
-    from rumor_keras.networks.learner import NetworkLearner
-
-
-class Scores(NamedTuple):
-    """For each event: its log-odds, and whether it is unlike the training posts."""
-
-    log_odds: np.ndarray
-    unlike_training: np.ndarray
-
-    @property
-    def probabilities(self) -> np.ndarray:
-        return expit(self.log_odds)
+DEADLINES: tuple[float, ...] = (0, 1, 4, 12, 24, 48)
+TOO_LONG = f"it is over the limit of {MAX_POST_CHARACTERS:,} characters"
 
 
 class Detector:
@@ -64,6 +56,8 @@ class Detector:
         epochs: Run exactly this many. By default, training stops on the validation loss.
         min_epochs: Do not stop before this many.
         language: `zh` or `en`. By default it is detected from the training posts.
+        threshold: An event is called a rumor if its probability is above this. By default `fit`
+            chooses the one with the best macro-F1 on held-out events.
         settings: Arguments of the model's builder and preprocessor, such as `widths=(2, 3)`, and
             of its training, such as `learning_rate=0.002`, `optimizer="adam"` or `fast=False`.
             For our own models, `encoder` is `auto`, `none`, a folder or a Hugging Face name.
@@ -82,6 +76,7 @@ class Detector:
         epochs: int | None = None,
         min_epochs: int = 0,
         language: str | None = None,
+        threshold: float | None = None,
         **settings: Any,
     ) -> None:
         self.model = model
@@ -91,6 +86,7 @@ class Detector:
         self.min_epochs = min_epochs
         self.language = language
         self.settings = settings
+        self._asked_threshold = threshold
         self._fitted: model_folder.Fitted | None = None
 
     def fit(
@@ -100,20 +96,77 @@ class Detector:
         *,
         held_out: np.ndarray | None = None,
         callbacks: Sequence[Any] = (),
+        multiclass: bool = False,
     ) -> Self:
-        """Train the model, and return the detector.
+        """Train a new model, and return the detector. Any earlier training is lost.
 
         Args:
             data: A `Corpus`, a corpus name, a path, a DataFrame, or a list of posts.
             labels: For a list of posts: 1 for a rumor and 0 for any other post.
             held_out: True for each event that validates. By default it is a tenth of each class.
             callbacks: Keras callbacks. An `EarlyStopping` among them replaces the detector's own.
+            multiclass: Each label in `labels` or in a table is a class of its own.
 
         >>> Detector("svm").fit(["Hoax!", "A hoax", "Open today", "Open"], [1, 1, 0, 0]).model
         'svm'
         """
-        corpus = load_corpus(data) if labels is None else load_posts(data, labels)
+        if labels is None:
+            corpus = load_corpus(data, TableOptions(multiclass=multiclass))
+        else:
+            corpus = load_posts(data, labels, multiclass=multiclass)
+        self._check(corpus)
+        name = self.model
+        if name == "auto":
+            names = ("dlstm", "rdnn") if self.build else ("drnn-plus", "rdnn-plus")
+            name = names[0] if corpus.has_replies else names[1]
+        language = self.language or detect_language(corpus)
+        require_choice("language", language, LANGUAGES)
+        learner = self._new_learner(name, language)
+        if callbacks and not learner.trains_network:
+            raise InputError(f"{name} trains no network, so it takes no callbacks")
+        if held_out is None:
+            groups = story_groups(corpus, near_duplicate_groups(corpus))
+            held_out = validation_mask(corpus.labels, groups, np.random.default_rng(self.seed))
+        held_out = np.asarray(held_out)
+        if held_out.dtype != bool or held_out.shape != (len(corpus),) or np.ptp(held_out * 1) == 0:
+            raise InputError("held_out needs True or False for each event, and some of each")
+        if self._fitted:
+            notice(
+                "fit starts from scratch, and forgets this detector's training. To go on training "
+                "a network, compile and fit detector.network."
+            )
+
+        build = model_folder.OwnBuild.of(self.build) if self.build else None
+        schedule, training = Schedule(self.epochs, self.min_epochs), TrainingData(corpus, held_out)
+        learner.classes = len(corpus.classes)
+        learner.fit(training, replace(schedule, callbacks=list(callbacks)))
+        fitted = model_folder.Fitted(
+            name,
+            learner,
+            corpus.classes,
+            schedule,
+            build,
+            _source_hashes(corpus),
+            sketch(corpus),
+            Closeness.fit(corpus, learner.unmasks),
+            short_threads=promises.short_threads(corpus),
+        )
+        if self._asked_threshold is not None:
+            fitted.threshold = float(self._asked_threshold)
+        elif len(corpus.classes) == 2 and (scores := learner.held_out(training)):
+            fitted.held_out = scores
+            fitted.threshold = best_threshold(
+                *map(np.concatenate, zip(*scores.values(), strict=True))
+            )
+        self._fitted = fitted
+        return self
+
+    def _check(self, corpus: Corpus) -> None:
         require_every_class(corpus, least=2)
+        if _within_limit(corpus)[0] is not corpus:
+            raise InputError(f"{corpus.name}: shorten or remove a post, as {TOO_LONG}")
+        if self._asked_threshold is not None and not 0 <= self._asked_threshold <= 1:
+            raise InputError(f"the threshold must be from 0 to 1, not {self._asked_threshold}")
         if self.epochs is not None and self.epochs < 1:
             raise InputError(f"epochs must be 1 or more, not {self.epochs}")
         if self.build is not None and (
@@ -125,114 +178,103 @@ class Detector:
             raise InputError(
                 f"this model was built by {name}; to train it again, load it with build="
             )
-        name = self.model
-        if name == "auto":
-            names = ("dlstm", "rdnn") if self.build else ("drnn-plus", "rdnn-plus")
-            name = names[0] if corpus.has_replies else names[1]
-        language = self.language or detect_language(corpus)
-        require_choice("language", language, LANGUAGES)
-        learner = self._new_learner(name, language)
-        if callbacks and not (hasattr(learner, "fit_network") or isinstance(learner, PlusLearner)):
-            raise InputError(f"{name} trains no network, so it takes no callbacks")
-        if held_out is None:
-            groups = story_groups(corpus, near_duplicate_groups(corpus))
-            held_out = validation_mask(corpus.labels, groups, np.random.default_rng(self.seed))
-        held_out = np.asarray(held_out)
-        if held_out.dtype != bool or held_out.shape != (len(corpus),) or np.ptp(held_out * 1) == 0:
-            raise InputError("held_out needs True or False for each event, and some of each")
-        build = model_folder.OwnBuild.of(self.build) if self.build else None
-        schedule = Schedule(self.epochs, self.min_epochs)
-        learner.fit(TrainingData(corpus, held_out), replace(schedule, callbacks=list(callbacks)))
-        hashes = _source_hashes(corpus)
-        languages = validation = None
-        if model_info(name).kind == "printed":
-            languages = Languages.fit(openings(corpus if learner.reads_replies else corpus.sources))
-            unseen = corpus.take(np.flatnonzero(held_out))
-            validation = unseen.labels, expit(learner.log_odds(unseen))
-        self._fitted = model_folder.Fitted(
-            name,
-            learner,
-            corpus.name,
-            hashes,
-            schedule,
-            build,
-            languages,
-            sketch(corpus),
-            validation,
-        )
-        return self
 
     def _new_learner(self, name: str, language: str) -> Learner:
-        return model_info(name).new_learner(self.settings, language, self.seed, self.build)
+        return model_info(name).learner_class()(self.settings, language, self.seed, self.build)
 
     def predict(self, posts: Any, hours: float | None = None) -> np.ndarray:
-        """The probability of rumor for each event, in order.
+        """Each event's probability of rumor, in order. With more classes, `(events, classes)`.
 
         Args:
-            posts: One text, a list of texts, a DataFrame, a `Corpus` or a `Path`.
+            posts: One text, a list of texts or of threads, a DataFrame, a `Corpus` or a `Path`.
+                A model of single posts scores each row of a DataFrame, and any other each thread.
             hours: Count only the replies from this long after each source post.
 
         >>> Detector("majority").fit("sample").predict(["Is this true?"]).round(1).tolist()
         [0.5]
         """
-        return expit(self.log_odds(posts, hours))
+        return self._predictions(self._read(posts, hours)).probabilities
 
     def log_odds(self, posts: Any, hours: float | None = None) -> np.ndarray:
-        """As `predict`, with the same `posts` and `hours`, but before the sigmoid.
+        """As `predict`, with the same `posts` and `hours`, but before the sigmoid or softmax.
 
         >>> Detector("majority").fit("sample").log_odds(["Is this true?"]).shape
         (1,)
         """
-        return self.scores(posts, hours).log_odds
+        return self._predictions(self._read(posts, hours)).log_odds
 
-    def scores(self, posts: Any, hours: float | None = None) -> Scores:
-        """As `predict`, with the same `posts` and `hours`, and which events it cannot judge.
+    def scores(self, posts: Any, hours: float | None = None) -> Predictions:
+        """As `predict`, with the same `posts` and `hours`, and with each event's id and label.
 
-        `unlike_training` marks those that are empty, or in another script or language than the
-        training posts. Our own models give them the share of rumors in training.
+        An event that the model cannot judge keeps its probability, but is named `unknown`.
 
         >>> detector = Detector(encoder="none").fit("sample-en")
-        >>> detector.scores(["The bridge is closed", "大桥已经关闭"]).unlike_training.tolist()
-        [False, True]
+        >>> posts = ["BREAKING!! the bridge is shut. Share before it's deleted!", "大桥已经关闭"]
+        >>> detector.scores(posts).names.tolist()
+        ['rumor', 'unknown']
         """
-        learner, corpus = self.fitted.learner, load_posts(posts)
-        corpus = corpus if hours is None else until(corpus, hours)
-        corpus = corpus if learner.reads_replies else corpus.sources
-        parts = [(np.zeros(0), np.zeros(0, bool)), *map(self._score_chunk, corpus.chunks())]
-        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+        corpus = self._read(posts, hours)
+        with thread_pool(1) as beside:
+            unknown = beside.submit(self._reasons, corpus)
+            return replace(self._predictions(corpus), unknown=unknown.result())
 
-    def _score_chunk(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        learner, languages = self.fitted.learner, self.fitted.languages
-        if isinstance(learner, PlusLearner):
-            return learner.scores(corpus)
-        unlike = languages.unlike(corpus) if languages else np.zeros(len(corpus), bool)
-        return learner.log_odds(corpus), unlike
+    def scores_by_deadline(
+        self, corpus: Corpus, hours: float | None = None
+    ) -> dict[float | None, Predictions]:
+        """`scores` at the usual deadlines before `hours`, if they matter, and then at `hours`."""
+        timed = self.fitted.learner.reads_replies and has_reply_times(corpus)
+        earlier = [h for h in DEADLINES if timed and (hours is None or h < hours)]
+        return {deadline: self.scores(corpus, deadline) for deadline in (*earlier, hours)}
+
+    def _read(self, posts: Any, hours: float | None = None) -> Corpus:
+        """The events, with only the posts that the model reads."""
+        if not self.fitted.learner.reads_replies:
+            return load_posts(posts, threads=False).sources
+        return load_posts(posts) if hours is None else until(load_posts(posts), hours)
+
+    def _predictions(self, corpus: Corpus) -> Predictions:
+        shape = (0,) if len(self.classes) == 2 else (0, len(self.classes))
+        parts = map(self.fitted.learner.log_odds, _within_limit(corpus)[0].chunks())
+        log_odds = np.concatenate([np.zeros(shape), *parts])
+        labels = corpus.labels if corpus.classes == self.classes else np.full(len(corpus), -1)
+        return Predictions(corpus.ids, self.classes, labels, log_odds, self.threshold)
+
+    def _reasons(self, corpus: Corpus) -> np.ndarray:
+        """For each event, why it cannot be judged, or an empty string."""
+        (corpus, too_long), check = _within_limit(corpus), self.fitted.check
+        parts = map(check.reasons, corpus.chunks()) if check else [np.full(len(corpus), "", object)]
+        return np.where(too_long, TOO_LONG, np.concatenate([np.zeros(0, object), *parts]))
+
+    def labelled(self, data: Any, options: TableOptions | None = None) -> Corpus:
+        """`load_corpus(data, options)`, with labels that stand for this detector's `classes`."""
+        options = options or TableOptions()
+        if self.classes != RUMOR_CLASSES and not isinstance(data, Corpus) and is_table_file(data):
+            options = replace(options, multiclass=True)
+        corpus = load_corpus(data, options)
+        if not len(corpus) or (corpus.labels < 0).any():
+            raise InputError(f"{corpus.name}: evaluation needs events that all have labels")
+        return corpus.with_classes(self.classes)
 
     def evaluate(
-        self, data: Any, hours: float | None = None, threshold: float = THRESHOLD
+        self, data: Any, hours: float | None = None, threshold: float | None = None
     ) -> dict[str, Any]:
-        """Accuracy and other scores.
+        """Accuracy and other scores, over every event.
 
         `seen_in_training` counts the events that the method of that name marks, and
-        `unlike_training` those that `scores` marks.
+        `unlike_training` those that `scores` names `unknown`.
 
         Args:
             data: Labelled events: a `Corpus`, a corpus name, a path or a DataFrame.
             hours: Count only the replies from this long after each source post.
-            threshold: An event is called a rumor if its probability is above this.
+            threshold: Use this in place of the detector's own.
 
         >>> Detector("majority").fit("sample").evaluate("sample")["seen_in_training"]
         240
         """
-        corpus = load_corpus(data)
-        if not len(corpus) or (corpus.labels < 0).any():
-            raise InputError(f"{corpus.name}: evaluation needs events that all have labels")
-        seen = self.seen_in_training(corpus)
+        corpus = self.labelled(data)
         scores = self.scores(corpus, hours)
-        return summarize(corpus.labels, scores.probabilities, threshold) | {
-            "seen_in_training": int(seen.sum()),
-            "unlike_training": int(scores.unlike_training.sum()),
-        }
+        scores = scores if threshold is None else replace(scores, threshold=threshold)
+        return scores.summary() | {"seen_in_training": int(self.seen_in_training(corpus).sum())}
 
     def seen_in_training(self, posts: Any, near_copies: bool = True) -> np.ndarray:
         """For each event of `posts`, whether the detector trained on its source post.
@@ -244,31 +286,42 @@ class Detector:
         >>> detector.seen_in_training(["OPEN today https://example.org", "Closed"]).tolist()
         [True, False]
         """
-        corpus, known = load_posts(posts), self.fitted.sketches
+        corpus, known = _within_limit(self._read(posts))[0], self.fitted.sketches
         seen = np.isin(_source_hashes(corpus), self.fitted.source_hashes)
         if near_copies and known is not None and len(corpus):
             seen |= has_near_copy(sketch(corpus), known)
         return seen
 
     def find_threshold(
-        self, *, precision: float | None = None, recall: float | None = None
+        self, *, precision: float | None = None, recall: float | None = None, posts: Any = None
     ) -> Threshold:
         """The threshold for a `precision` or a `recall`, as the function `find_threshold` gives it.
 
-        It uses scores that `fit` stored, each from a model that had not trained on that event: of
-        every training event for our own models, and of the validation part for a paper's network.
+        It uses scores that `fit` stored, each from a model that had not trained on that event. If
+        there are some for other topics or later posts, the goal must hold for those too. With
+        `posts`, it refuses threads that are too short for those scores to say anything of them.
 
         >>> detector = Detector(encoder="none").fit("sample-en")
         >>> detector.find_threshold(recall=0.9).recall > 0.9
         True
         """
-        stored = getattr(self.fitted.learner, "out_of_fold", None) or self.fitted.validation
-        if stored is None:
-            raise InputError(
-                "this model holds no scores to find a threshold from, as it is a baseline or was "
-                "saved by release 0.1.0; train it again, or give a threshold yourself"
-            )
-        return find_threshold(*stored, precision=precision, recall=recall)
+        if posts is not None:
+            promises.require_like_threads(self.fitted, self._read(posts))
+        return promises.strictest_threshold(self.fitted, precision, recall)
+
+    def keep_threshold(
+        self, *, precision: float | None = None, recall: float | None = None
+    ) -> Threshold:
+        """As `find_threshold` for this `precision` or `recall`, and make it the detector's own.
+
+        >>> detector = Detector(encoder="none").fit("sample-en")
+        >>> detector.keep_threshold(recall=0.9).value == detector.threshold
+        True
+        """
+        found = self.find_threshold(precision=precision, recall=recall)
+        self.fitted.threshold = found.value
+        self.fitted.goal = {"precision": precision} if precision else {"recall": recall or 0}
+        return found
 
     def attention(self, posts: Any) -> list[Attention]:
         """For each of `posts`, the weight that each attention layer gives to each word.
@@ -277,35 +330,27 @@ class Detector:
         >>> detector.attention("Schools are closed")[0].words
         ['school', 'close']
         """
-        if not self._has_attention:
+        if (found := self.fitted.learner.attention(self._read(posts))) is None:
             raise InputError(f"{self.fitted.name} has no attention over words to show; train rdnn")
-        return attention_weights(self.fitted.learner.model, self.preprocessor, posts)  # type: ignore[attr-defined]
+        return found
 
-    @property
-    def _has_attention(self) -> bool:
-        learner: Any = self.fitted.learner
-        on_words = getattr(learner, "preprocessor", None) and not learner.reads_replies
-        return bool(on_words and attention_layers(learner.model))
-
-    def explain(self, posts: Any) -> "list[Explanation]":
+    def explain(self, posts: Any) -> list[Explanation]:
         """For each event of `posts`, the words and replies that moved its score.
 
         >>> detector = Detector("svm").fit(["Hoax!", "A hoax", "Open today", "Open"], [1, 1, 0, 0])
         >>> detector.explain("It is a hoax")[0].words[0].text
         'hoax'
         """
-        from rumor_keras.detector.explanation import explain
-
-        corpus = load_posts(posts)
-        explanations = explain(corpus, self.log_odds, self.fitted.learner.reads_replies)
-        if not self._has_attention:
-            return explanations
-        pairs = zip(explanations, self.attention(corpus), strict=True)
-        return [replace(explanation, attention=attention) for explanation, attention in pairs]
+        corpus = self._read(posts)
+        scores, (corpus, _) = self.scores(corpus), _within_limit(corpus)
+        explanations = explain(corpus, scores, self.log_odds)
+        pairs = zip(explanations, self.fitted.learner.attention(corpus) or (), strict=False)
+        return [replace(item, attention=attention) for item, attention in pairs] or explanations
 
     def inputs(self, posts: Any) -> dict[str, np.ndarray]:
         """`posts` as one batch for `network`, or for an exported SavedModel. See `export`."""
-        return self._network_learner.model_inputs(load_posts(posts))
+        self.network  # noqa: B018 - fails if there is none
+        return self.fitted.learner.model_inputs(_within_limit(self._read(posts))[0])
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a model folder. A model that is already there stays whole until this one is.
@@ -319,7 +364,7 @@ class Detector:
         >>> Detector.load("my-model").model
         'cnn'
         """
-        model_folder.save(Path(folder), self.fitted, self._network_learner, overwrite)
+        model_folder.save(Path(folder), self.fitted, overwrite)
 
     @classmethod
     def load(
@@ -356,24 +401,20 @@ class Detector:
         >>> served.serve(detector.inputs(["Is this true?"]))["probability"].shape.as_list()
         [1]
         """
-        model_folder.export(Path(folder), self.network)
+        from rumor_keras.networks.export import export
+
+        export(Path(folder), self.network)
 
     def __getstate__(self) -> dict[str, Any]:
         """A detector is pickled as its model folder, since traced graphs cannot be."""
-        if self._fitted is None or self._fitted.name not in SAVABLE:
-            return vars(self)
-        with tempfile.TemporaryDirectory() as folder:
-            self.save(folder)
-            files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+        files = self._fitted and model_folder.files_of(self._fitted, Path(tempfile.gettempdir()))
         return vars(self) | {"_fitted": files}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        Detector.__init__(self)
         vars(self).update(state)
-        if isinstance(files := state["_fitted"], dict):
-            with tempfile.TemporaryDirectory() as folder:
-                for name, content in files.items():
-                    Path(folder, name).write_bytes(content)
-                self._fitted = model_folder.load(Path(folder), self.build)
+        if files := state["_fitted"]:
+            self._fitted = model_folder.from_files(files, self.build, "the pickle")
 
     @property
     def fitted(self) -> model_folder.Fitted:
@@ -382,31 +423,44 @@ class Detector:
         return self._fitted
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the classes. With two, a probability is that of the second."""
+        return self.fitted.classes
+
+    @property
+    def threshold(self) -> float:
+        """With two classes, an event is called a rumor if its probability is above this."""
+        return self.fitted.threshold
+
+    @property
     def network(self) -> Any:
         """The trained `keras.Model`, with stock layers."""
-        return self._network_learner.model
+        if (network := self.fitted.learner.model) is None:
+            raise InputError(f"{self.fitted.name} has no Keras network; save it instead")
+        return network
 
     @property
     def preprocessor(self) -> Any:
         """The adapted `RDNNPreprocessor` or `DRNNPreprocessor` that feeds `network`."""
-        if not getattr(self.fitted.learner, "preprocessor", None):
+        if (preprocessor := self.fitted.learner.preprocessor) is None:
             raise InputError(f"{self.fitted.name} does not use a paper's preprocessor")
-        return self.fitted.learner.preprocessor  # type: ignore[attr-defined]
+        return preprocessor
 
     @property
     def history(self) -> History:
         """`loss`, `accuracy`, `val_loss` and `val_accuracy`, by epoch; empty with no epochs."""
         return self.fitted.learner.history
 
-    @property
-    def _network_learner(self) -> "NetworkLearner":
-        require_savable(self.fitted.name)
-        return self.fitted.learner  # type: ignore[return-value]
 
-
-def require_savable(name: str) -> None:
-    if name != "auto" and model_info(name).kind == "baseline":
-        raise InputError(f"{name} is only a baseline for tables; choose from {', '.join(SAVABLE)}")
+def _within_limit(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
+    """The events with each post cut to the limit, and which of them had a longer source post."""
+    strings = corpus.texts.strings
+    if first_too_long(strings) is not None:
+        too_long = pc.utf8_length(strings).to_numpy()[corpus.text_ids] > MAX_POST_CHARACTERS
+        if too_long.any():
+            cut = Texts(pc.utf8_slice_codeunits(strings, 0, MAX_POST_CHARACTERS))
+            return replace(corpus, texts=cut), too_long[corpus.source_posts]
+    return corpus, np.zeros(len(corpus), bool)
 
 
 def _source_hashes(corpus: Corpus) -> np.ndarray:

@@ -1,6 +1,7 @@
 """`Detector` as a scikit-learn estimator."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,20 +11,21 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import MAX_CLASSES, Corpus
 from rumor_keras.datasets.loading import load_posts
 from rumor_keras.detector.api import Detector
 from rumor_keras.errors import InputError
+from rumor_keras.tables.labels import classes_and_codes
 
 _SETTING = "settings__"
 
 
 class RumorClassifier(ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier of posts, for any two labels.
+    """A scikit-learn classifier of posts, for any labels.
 
     `X` is a list, an array, a Series or a one-column DataFrame. Each item is a text, or a thread
-    as a list of texts with the source post first. After `fit`, `detector_` is the `Detector`. What
-    it calls a rumor is `classes_[1]`.
+    as a list of texts with the source post first. After `fit`, `detector_` is the `Detector`. Of
+    two labels, its rumor is the one that means so, such as `fake`, or else `classes_[1]`.
 
     Args:
         model: A model name, as `Detector` takes it.
@@ -38,6 +40,8 @@ class RumorClassifier(ClassifierMixin, BaseEstimator):
     >>> classifier.predict(["Another hoax"]).tolist()
     ['fake']
     """
+
+    _places: Any = slice(None)  # of each of `classes_` among the detector's classes
 
     def __init__(
         self,
@@ -69,10 +73,8 @@ class RumorClassifier(ClassifierMixin, BaseEstimator):
         corpus, y = _as_corpus(X), column_or_1d(y, warn=True)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) != 2:
-            raise InputError(
-                f"Only binary classification is supported. y has {len(classes)} class(es)"
-            )
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            raise InputError(f"y has {len(classes)} class(es); it needs 2 to {MAX_CLASSES}")
         if len(labels) != len(corpus):
             raise InputError(f"{len(corpus)} posts but {len(labels)} labels")
         seed = self.random_state
@@ -86,27 +88,37 @@ class RumorClassifier(ClassifierMixin, BaseEstimator):
             language=self.language,
             **{name: _plain(value) for name, value in (self.settings or {}).items()},
         )
-        self.detector_ = detector.fit(replace(corpus, labels=labels.astype(np.int8)))
-        self.classes_ = classes
+        names, places = _detector_classes(classes)
+        self.detector_ = detector.fit(replace(corpus, labels=places[labels], classes=names))
+        self.classes_, self._places = classes, places
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """One row for each post of `X`, with the probability of each of `classes_`."""
         check_is_fitted(self)
-        second = self.detector_.predict(_as_corpus(X))
-        return np.column_stack([1 - second, second])
+        found = self.detector_.predict(_as_corpus(X))
+        found = np.column_stack([1 - found, found]) if found.ndim == 1 else found
+        return found[:, self._places]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likelier label of each post of `X`."""
+        """The likeliest label of each post of `X`."""
         places = self.predict_proba(X).argmax(axis=1)
         return self.classes_[places]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.string = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _detector_classes(labels: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+    """The detector's classes, and each label's place among them."""
+    with suppress(InputError):  # labels that mean neither rumor nor non-rumor
+        names, places = classes_and_codes(labels.tolist(), multiclass=False)
+        if sorted(places) == [0, 1]:
+            return names, places
+    return tuple(map(str, labels)), np.arange(len(labels), dtype=np.int8)
 
 
 def _as_corpus(posts: Any) -> Corpus:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 
 from rumor_keras.corpus import BYTES_A_POST, CHUNK_BYTES, Corpus
+from rumor_keras.evaluation.predictions import Predictions
 from rumor_keras.networks.attention import Attention
 from rumor_keras.text.rules import URL
 
@@ -26,7 +27,7 @@ _HAN_RUN = regex.compile(r"\p{Han}{2}")
 
 
 class Effect(NamedTuple):
-    """The log-odds with `text` minus those without it. Above 0, it points to a rumor."""
+    """The log-odds with `text` minus those without it. Above 0, it speaks for the class."""
 
     text: str
     effect: float
@@ -40,7 +41,11 @@ class Moment(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """`words` and `replies` are strongest first. `source` is the source post, piece by piece."""
+    """`words` and `replies` are strongest first. `source` is the source post, piece by piece.
+
+    The probabilities and effects are those of the class `about`: the rumor, or with more than two
+    classes the likeliest. If `label` is `unknown`, `reason` says why.
+    """
 
     event_id: str
     probability: float
@@ -48,6 +53,9 @@ class Explanation:
     words: list[Effect]
     replies: list[Effect]
     growth: list[Moment]
+    about: str
+    label: str
+    reason: str
     attention: Attention | None = None  # for a network that has some
 
 
@@ -55,9 +63,11 @@ class _Thread(NamedTuple):
     texts: list[str]
     times: np.ndarray
     followers: np.ndarray
+    about: int  # the class whose log-odds are wanted
 
     def only(self, posts: Sequence[int]) -> "_Thread":
-        return _Thread([self.texts[p] for p in posts], self.times[posts], self.followers[posts])
+        texts = [self.texts[p] for p in posts]
+        return _Thread(texts, self.times[posts], self.followers[posts], self.about)
 
     def without_word(self, word: str) -> "_Thread":
         texts = [without_words(t, {word}) if word in t.casefold() else t for t in self.texts]
@@ -85,11 +95,14 @@ def without_words(text: str, words: set[str]) -> str:
     return re.sub("  +", " ", kept).strip()
 
 
-def explain(corpus: Corpus, log_odds: Scorer, reads_replies: bool) -> list[Explanation]:
-    corpus = corpus if reads_replies else corpus.sources
+def explain(corpus: Corpus, predictions: Predictions, log_odds: Scorer) -> list[Explanation]:
+    about = predictions.predicted if len(predictions.classes) > 2 else np.ones(len(corpus), int)
+    labels = predictions.names
     threads = [
-        _Thread(corpus.post_texts(posts), corpus.times[posts], corpus.followers[posts])
-        for posts in itertools.starmap(slice, itertools.pairwise(corpus.offsets))
+        _Thread(corpus.post_texts(posts), corpus.times[posts], corpus.followers[posts], its_class)
+        for posts, its_class in zip(
+            itertools.starmap(slice, itertools.pairwise(corpus.offsets)), about, strict=True
+        )
     ]
     replies = _telling_replies(threads, log_odds)
     words = list(map(_candidate_words, threads, replies))
@@ -119,6 +132,9 @@ def explain(corpus: Corpus, log_odds: Scorer, reads_replies: bool) -> list[Expla
                 words=_strongest_first(by_word),
                 replies=_strongest_first(by_reply),
                 growth=growth,
+                about=predictions.classes[thread.about],
+                label=labels[event],
+                reason=predictions.unknown[event],
             )
         )
     pieces.cache_clear()  # those of long posts are large
@@ -181,5 +197,9 @@ def _scores(threads: Iterator[_Thread], log_odds: Scorer) -> Iterator[float]:
                 followers=np.concatenate([variant.followers for variant in batch]),
                 is_source=np.diff(events, prepend=-1) > 0,
             )
-            yield from log_odds(corpus).tolist()
+            scores = log_odds(corpus)
+            if scores.ndim == 2:  # of one class against all the others
+                wanted = np.eye(scores.shape[1], dtype=bool)[[variant.about for variant in batch]]
+                scores = scores[wanted] - logsumexp(scores, axis=1, b=~wanted)
+            yield from scores.tolist()
             batch, size = [], 0

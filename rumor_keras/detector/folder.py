@@ -1,50 +1,49 @@
-"""A trained model on disk: `detector.json`, which names a `.keras` file and a preprocessing file.
+"""A trained model on disk: `detector.json`, which names a state file and any `.keras` file.
 
-Those two carry their checksum in their names. A save therefore adds them beside the old ones and
-commits by replacing `detector.json`, in one step. Our own models have a `.keras` file only with a
-deep path, so that they can otherwise be saved and loaded without TensorFlow.
+Those two carry their checksum in their names. A save therefore adds them beside the old ones, and
+commits by replacing `detector.json` in one step.
 """
 
 import hashlib
+import json
 import re
+import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
+import safetensors.numpy
 
 from rumor_keras import __version__
-from rumor_keras.detector.migrations import from_version_1
-from rumor_keras.detector.registry import SAVABLE, model_info
-from rumor_keras.ensemble.learner import PlusLearner
+from rumor_keras.detector.migrations import from_version_1, from_version_2
+from rumor_keras.detector.registry import model_info
+from rumor_keras.ensemble.released import ReleasedEnsemble
 from rumor_keras.errors import InputError, require_choice
-from rumor_keras.learner import History, Learner, Schedule
+from rumor_keras.evaluation.metrics import THRESHOLD
+from rumor_keras.learner import HeldOut, History, Learner, Schedule
+from rumor_keras.text.closeness import Closeness
 from rumor_keras.text.languages import Languages
 from rumor_keras.text.libraries import check_text_libraries, text_library_versions
 from rumor_keras.text.tokenizers import LANGUAGES
 from rumor_keras.utils.console import notice
 from rumor_keras.utils.fingerprint import library_versions
 from rumor_keras.utils.own_code import function_digest, function_name
-from rumor_keras.utils.packing import pack, unpack
 from rumor_keras.utils.settings import as_json, values_of
-from rumor_keras.utils.storage import (
-    atomic,
-    read_json,
-    require_writable_folder,
-    scratch_folder,
-    write_json,
-)
+from rumor_keras.utils.storage import atomic, require_writable_folder
 
-if TYPE_CHECKING:
-    from rumor_keras.networks.learner import NetworkLearner
+FORMAT_VERSION = 3
+MANIFEST, _LOCK = "detector.json", ".lock"
+_OWN_FILE = r"^(network|state|preprocessing)-[0-9a-f]{16}\.(keras|safetensors|json)$"
+_ARRAY = "$array"
 
-FORMAT_VERSION = 2
-MANIFEST = "detector.json"
-_OWN_FILE = r"^(network|preprocessing)-([0-9a-f]{16})\.(keras|json)$"
-_OwnFile = Annotated[str, msgspec.Meta(pattern=_OWN_FILE)]
+Builder = Callable[[Any], Any]
+Files = dict[str, bytes]  # by name, with the manifest last
 
 
 class OwnBuild(NamedTuple):
@@ -54,43 +53,60 @@ class OwnBuild(NamedTuple):
     code_digest: str
 
     @classmethod
-    def of(cls, build: Callable[[Any], Any]) -> "OwnBuild":
+    def of(cls, build: Builder) -> "OwnBuild":
         return cls(function_name(build), function_digest(build))
 
 
-class Fitted(NamedTuple):
+@dataclass
+class Fitted:
+    """All that a trained detector knows. An older format leaves the later fields at their defaults.
+
+    Args:
+        source_hashes, sketches: They find copies and near-copies of the training events' sources.
+        check: Tells which events the model cannot judge.
+        held_out: Scores of training events, by the kind of post that they stand for.
+        goal: The precision or the recall that `threshold` was chosen for, if any.
+        short_threads: A number of posts, and the share of training events with at most so many.
+    """
+
     name: str
     learner: Learner
-    trained_on: str
-    source_hashes: np.ndarray  # of the training events' source posts
+    classes: tuple[str, ...]
     schedule: Schedule
-    build: OwnBuild | None = None
-    languages: Languages | None = None  # for a paper's network; our models have their own
-    # Version 1 has neither. `sketches` find near-copies of the training events' source posts.
+    build: OwnBuild | None
+    source_hashes: np.ndarray
     sketches: np.ndarray | None = None
-    validation: tuple[np.ndarray, np.ndarray] | None = None  # a network's labels and probabilities
+    check: Closeness | Languages | None = None
+    held_out: Mapping[str, HeldOut] = field(default_factory=dict)
+    threshold: float = THRESHOLD
+    goal: dict[str, float] = field(default_factory=dict)
+    short_threads: tuple[int, float] = (1, 0.0)
 
 
-class _Manifest(msgspec.Struct):
+class _Manifest(msgspec.Struct, omit_defaults=True):
     format_version: int
     written_by: str
     model: str
+    classes: tuple[str, ...]
+    threshold: Annotated[float, msgspec.Meta(ge=-1e-6, le=1)]
     language: str
     seed: int
     config: dict[str, Any]
-    trained_on: str
     history: History
-    network: _OwnFile | None
-    preprocessing: _OwnFile
     libraries: dict[str, str]
+    state: str | None = None
+    network: str | None = None
+    goal: dict[str, float] = {}
+    short_threads: tuple[int, float] = (1, 0.0)
     epochs: int | None = None
     min_epochs: int = 0
     build: OwnBuild | None = None
     layer_settings: list[str] = []
+    released_ensemble: bool = False
 
 
-class _NeedsBuildError(InputError):
-    """The folder is whole, but its network needs the user's code."""
+class _WholeFolderError(InputError):
+    """The folder is not damaged, but needs the user's code or a later release."""
 
 
 def require_free(folder: Path, overwrite: bool) -> None:
@@ -102,165 +118,206 @@ def require_free(folder: Path, overwrite: bool) -> None:
         )
 
 
-def save(folder: Path, fitted: Fitted, learner: "NetworkLearner", overwrite: bool) -> None:
-    require_free(folder, overwrite)
-    preprocessing = {"state": learner.state(), "source_hashes": fitted.source_hashes.tolist()}
-    if fitted.languages:
-        preprocessing["languages"] = fitted.languages.to_json()
-    if fitted.sketches is not None:
-        preprocessing["sketches"] = pack(fitted.sketches, ">u1")
-    if fitted.validation:
-        preprocessing["validation"] = [part.tolist() for part in fitted.validation]
-    network = None
-    if _has_network_file(learner):
-        from rumor_keras.networks.keras_file import network_bytes
+def save(folder: Path, fitted: Fitted, overwrite: bool) -> None:
+    from filelock import FileLock
 
-        network = network_bytes(learner.model, folder)
+    require_free(folder, overwrite)
+    files = files_of(fitted, scratch=folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / _LOCK):  # or two saves would delete each other's files
+        require_free(folder, overwrite)
+        for name, content in files.items():
+            with atomic(folder / name) as partial:
+                partial.write_bytes(content)
+        for file in folder.iterdir():
+            if re.match(_OWN_FILE, file.name) and file.name not in files:
+                file.unlink()
+
+
+def load(folder: Path, build: Builder | None = None) -> Fitted:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder}: no model here (no {MANIFEST}); give a folder that train wrote")
+    with _damage_named(folder):
+        files = _read_files(folder)
+    return from_files(files, build, folder)
+
+
+def _read_files(folder: Path) -> Files:
+    """Without a lock, as the folder may be read-only. If a save overtakes it, it starts again."""
+    while True:
+        before, manifest = (folder / MANIFEST).stat(), (folder / MANIFEST).read_bytes()
+        named = (value for value in json.loads(manifest).values() if isinstance(value, str))
+        try:
+            files = {n: (folder / n).read_bytes() for n in named if re.match(_OWN_FILE, n)}
+            return files | {MANIFEST: manifest}
+        except FileNotFoundError:
+            now = (folder / MANIFEST).stat()
+            if (now.st_ino, now.st_mtime_ns) == (before.st_ino, before.st_mtime_ns):
+                raise
+
+
+def files_of(fitted: Fitted, scratch: Path) -> Files:
+    """Keras writes a network only to a file, which it does inside the folder `scratch`."""
+    learner, files = fitted.learner, {}
+
+    def add(pattern: str, content: bytes) -> str:
+        files[name := pattern.format(_checksum(content))] = content
+        return name
+
+    state = {
+        "learner": learner.state(),
+        "closeness" if isinstance(fitted.check, Closeness) else "languages": fitted.check,
+        **{n: getattr(fitted, n) for n in ("source_hashes", "sketches", "held_out")},
+    }
     manifest = _Manifest(
         format_version=FORMAT_VERSION,
         written_by=f"rumor_keras {__version__}",
         model=fitted.name,
+        classes=fitted.classes,
+        threshold=fitted.threshold,
+        goal=fitted.goal,
+        short_threads=fitted.short_threads,
         language=learner.language,
         seed=learner.seed,
         config=as_json(values_of(learner.config)),
+        history=learner.history,
         libraries=text_library_versions() | library_versions(("keras", "tensorflow")),
         epochs=fitted.schedule.epochs,
         min_epochs=fitted.schedule.min_epochs,
         build=fitted.build,
         layer_settings=list(learner.layer_settings),
-        trained_on=fitted.trained_on,
-        history=learner.history,
-        network=_add(folder, "network-{}.keras", network) if network else None,
-        preprocessing=_add(folder, "preprocessing-{}.json", msgspec.json.encode(preprocessing)),
+        released_ensemble=isinstance(learner, ReleasedEnsemble),
+        state=add("state-{}.safetensors", _encoded(state)),
     )
-    write_json(folder / MANIFEST, msgspec.to_builtins(manifest), indent=2)
-    for file in folder.iterdir():
-        current = file.name in (manifest.network, manifest.preprocessing)
-        if re.match(_OWN_FILE, file.name) and not current:
-            file.unlink()
+    if learner.trains_network:
+        from rumor_keras.networks.keras_file import network_bytes
+
+        manifest.network = add("network-{}.keras", network_bytes(learner.model, scratch))
+    return files | {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"}
 
 
-def load(folder: Path, build: Callable[[Any], Any] | None = None) -> Fitted:
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder}: no model here (no {MANIFEST}); give a folder that train wrote")
-    try:
-        stored = read_json(folder / MANIFEST)
+def from_files(files: Files, build: Builder | None, source: object) -> Fitted:
+    """`source` names the model in messages."""
+    with _damage_named(source):
+        for name in files.keys() - {MANIFEST}:
+            if _checksum(files[name]) not in name:
+                raise ValueError(f"{name} is cut off or changed")
+        stored = json.loads(files[MANIFEST])
         stored = from_version_1(stored) if stored["format_version"] == 1 else stored
-        version = stored["format_version"]
-        if version == FORMAT_VERSION:
-            return _load(folder, msgspec.convert(stored, _Manifest), build)
-    except _NeedsBuildError:
-        raise
-    except (ValueError, KeyError, TypeError, OSError, zipfile.BadZipFile) as error:
-        cause = (str(error).splitlines() or [type(error).__name__])[0]
-        raise InputError(f"{folder}: damaged model ({cause}); restore it or train again") from None
-    raise InputError(
-        f"{folder}: model format version {version}, but this release reads up to {FORMAT_VERSION}; "
-        "upgrade rumor-keras"
-    )
+        if stored["format_version"] == 2:
+            stored, state = from_version_2(stored, json.loads(files[stored["preprocessing"]]))
+        elif stored["format_version"] == FORMAT_VERSION:
+            state = _decoded(files[stored["state"]])
+        else:
+            raise _WholeFolderError(
+                f"{source}: model format version {stored['format_version']}, but this release "
+                f"reads up to {FORMAT_VERSION}; upgrade rumor-keras"
+            )
+        manifest = msgspec.convert(stored, _Manifest)
+        check_text_libraries(manifest.libraries, source)
+        check: Closeness | Languages | None = None
+        if state.get("closeness"):
+            check = Closeness(**state["closeness"])
+        elif state.get("languages"):
+            check = Languages.restore(state["languages"])
+        return Fitted(
+            manifest.model,
+            _learner(manifest, state["learner"], files, build, source),
+            manifest.classes,
+            Schedule(manifest.epochs, manifest.min_epochs),
+            manifest.build,
+            state["source_hashes"],
+            state.get("sketches"),
+            check,
+            {kind: HeldOut(*scores) for kind, scores in state["held_out"].items()},
+            manifest.threshold,
+            manifest.goal,
+            manifest.short_threads,
+        )
 
 
-def _load(folder: Path, manifest: _Manifest, build: Callable[[Any], Any] | None) -> Fitted:
-    require_choice("model", manifest.model, SAVABLE)
+def _learner(
+    manifest: _Manifest, state: Any, files: Files, build: Builder | None, source: object
+) -> Learner:
     require_choice("language", manifest.language, LANGUAGES)
-    for name in filter(None, (manifest.network, manifest.preprocessing)):
-        if _checksum((folder / name).read_bytes()) not in name:
-            raise ValueError(f"{name} is cut off or changed")
-    preprocessing = msgspec.json.decode((folder / manifest.preprocessing).read_bytes())
-    check_text_libraries(manifest.libraries, folder)
-    new_learner = partial(
-        model_info(manifest.model).new_learner,
-        language=manifest.language,
-        seed=manifest.seed,
-        build=build,
-    )
+    kind = model_info(manifest.model).learner_class()
+    kind = ReleasedEnsemble if manifest.released_ensemble else kind
+    new_learner = partial(kind, language=manifest.language, seed=manifest.seed, build=build)
     try:
         learner, can_rebuild = new_learner(manifest.config), True
     except InputError:  # the builder has since been edited, and takes other arguments
         others = {k: v for k, v in manifest.config.items() if k not in manifest.layer_settings}
         learner, can_rebuild = new_learner(others), bool(manifest.build)
-    learner.restore(preprocessing["state"])
-    learner.history = manifest.history
-    if _has_network_file(learner):
-        learner.model = _network(folder, manifest, learner if can_rebuild else None, build)
-    hashes = np.array(preprocessing["source_hashes"], np.uint64)
-    schedule = Schedule(manifest.epochs, manifest.min_epochs)
-    fitted = Fitted(manifest.model, learner, manifest.trained_on, hashes, schedule, manifest.build)
-    if "sketches" in preprocessing:
-        sketches = unpack(preprocessing["sketches"], ">u1").reshape(len(hashes), -1)
-        fitted = fitted._replace(sketches=sketches)
-    if "validation" in preprocessing:
-        labels, probabilities = map(np.array, preprocessing["validation"])
-        fitted = fitted._replace(validation=(labels, probabilities))
-    if "languages" in preprocessing:
-        return fitted._replace(languages=Languages.from_json(preprocessing["languages"]))
-    return fitted
-
-
-def _has_network_file(learner: Learner) -> bool:
-    return not isinstance(learner, PlusLearner) or learner.deep is not None
-
-
-def _network(
-    folder: Path,
-    manifest: _Manifest,
-    learner: "NetworkLearner | None",
-    build: Callable[[Any], Any] | None,
-) -> Any:
-    """The layers come from the file if they can, so that no edit of a builder moves a score."""
+    learner.classes, learner.history = len(manifest.classes), manifest.history
+    learner.restore(state)
+    if not learner.trains_network:
+        return learner
     from rumor_keras.networks.keras_file import read_network
 
-    if manifest.network is None:
-        raise ValueError(f"{MANIFEST} names no network")
-    if (network := read_network(folder / manifest.network)) is not None:
-        return network
-    if learner is None:
-        raise _NeedsBuildError(
-            f"{folder}: its network needs code from the builder of {manifest.model}, which has "
+    with tempfile.TemporaryDirectory() as scratch:
+        (path := Path(scratch, "network.keras")).write_bytes(files[manifest.network or "network"])
+        # The layers come from the file if they can, so that no edit of a builder moves a score.
+        if (network := read_network(path)) is None:
+            _require_builder(manifest, can_rebuild, build, source)
+            network = learner.rebuild()
+            network.load_weights(path)
+    learner.model = network
+    return learner
+
+
+def _require_builder(
+    manifest: _Manifest, can_rebuild: bool, build: Builder | None, source: object
+) -> None:
+    if not can_rebuild:
+        raise _WholeFolderError(
+            f"{source}: its network needs code from the builder of {manifest.model}, which has "
             "been edited since; undo that edit, or train again"
         )
     if manifest.build and not build:
-        raise _NeedsBuildError(
-            f"{folder}: its network needs your own code, such as a Lambda or a layer class; in "
+        raise _WholeFolderError(
+            f"{source}: its network needs your own code, such as a Lambda or a layer class; in "
             f"Python, call Detector.load(folder, build={manifest.build.name})"
         )
     if build and manifest.build and function_digest(build) != manifest.build.code_digest:
         notice(
-            f"{folder}: {function_name(build)}, or Python, has changed since this model was saved. "
+            f"{source}: {function_name(build)}, or Python, has changed since this model was saved. "
             "The scores are right only if it builds the same layers."
         )
-    network = learner.rebuild()
-    network.load_weights(folder / manifest.network)
-    return network
 
 
-def export(folder: Path, network: Any) -> None:
-    from rumor_keras.utils.backend import keras, tf
+@contextmanager
+def _damage_named(source: object) -> Iterator[None]:
+    try:
+        yield
+    except _WholeFolderError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, OSError, zipfile.BadZipFile) as error:
+        cause = (str(error).splitlines() or [type(error).__name__])[0]
+        raise InputError(f"{source}: damaged model ({cause}); restore it or train again") from None
 
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already exists; export to a new or empty folder")
 
-    def serve(inputs: dict[str, Any]) -> dict[str, Any]:
-        output = network(inputs if len(inputs) > 1 else next(iter(inputs.values())), training=False)
-        return {"probability": output[:, -1]}
+def _encoded(state: dict[str, Any]) -> bytes:
+    """The arrays as tensors, and the tree that holds them as one more, in JSON."""
+    arrays: dict[str, np.ndarray] = {}
 
-    signature = {i.name: tf.TensorSpec(i.shape, i.dtype, i.name) for i in network.inputs}
-    with scratch_folder(folder.parent) as scratch:
-        archive = keras.export.ExportArchive()
-        archive.track(network)
-        archive.add_endpoint("serve", serve, input_signature=[signature])
-        archive.write_out(str(Path(scratch, "export")), verbose=False)
-        if folder.exists():
-            folder.rmdir()
-        Path(scratch, "export").rename(folder)
+    def set_aside(array: np.ndarray) -> dict[str, str]:
+        arrays[name := str(len(arrays))] = np.asarray(array, order="C")
+        return {_ARRAY: name}
+
+    tree = msgspec.json.encode(state, enc_hook=set_aside)
+    return safetensors.numpy.save(arrays | {"tree": np.frombuffer(tree, np.uint8)})
+
+
+def _decoded(content: bytes) -> dict[str, Any]:
+    try:
+        arrays = safetensors.numpy.load(content)
+    except safetensors.SafetensorError as error:
+        raise ValueError(error) from None
+    return json.loads(
+        arrays["tree"].tobytes(),
+        object_hook=lambda item: arrays[item[_ARRAY]] if _ARRAY in item else item,
+    )
 
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _add(folder: Path, pattern: str, content: bytes) -> str:
-    name = pattern.format(_checksum(content))
-    with atomic(folder / name) as partial:
-        partial.write_bytes(content)
-    return name

@@ -1,8 +1,7 @@
-"""Trains a detector and scores it on events it never saw, beside two baselines."""
+"""Trains a detector and scores it on events that it never saw, beside two baselines."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,11 +9,11 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
-from rumor_keras.detector.predictions import DEADLINES, Predictions, has_deadlines
-from rumor_keras.ensemble.learner import PlusLearner
 from rumor_keras.evaluation.audit import audit
-from rumor_keras.evaluation.metrics import summarize
+from rumor_keras.evaluation.metrics import THRESHOLD
+from rumor_keras.evaluation.predictions import Predictions
 from rumor_keras.evaluation.splits import Fold, make_folds
+from rumor_keras.learner import History
 from rumor_keras.text.channels import is_large
 from rumor_keras.text.tokenizers import detect_language
 from rumor_keras.utils.threads import thread_pool
@@ -22,26 +21,28 @@ from rumor_keras.utils.threads import thread_pool
 BASELINES = ("majority", "tfidf-svm")
 DEFAULT_SPLIT = "grouped"
 _SIGNIFICANCE = 0.05
+_OF_BASELINES = ("accuracy", "accuracy_interval", "f1", "macro_f1", "auc")
 
 
-class FoldResult(NamedTuple):
-    detector: Detector
-    probabilities: np.ndarray  # of the fold's test events
-    fit_seconds: float
+class Tested(NamedTuple):
+    """The test events in the corpus's order, the last fold's history, and their predictions."""
+
+    corpus: Corpus
+    history: History
+    by_deadline: dict[float | None, Predictions]
 
 
 def fit_folds(
     new_detector: Callable[[], Detector],
     corpus: Corpus,
-    folds: list[Fold],
-    hours: float | None = None,
-) -> Iterator[FoldResult]:
-    """Fit a new detector on each fold's known events, and let it score that fold's test events."""
+    folds: Sequence[Fold],
+    callbacks: Sequence[Any] = (),
+) -> Iterator[tuple[Detector, Corpus, float]]:
+    """For each fold: a new detector of its known events, its test events, and the fit's seconds."""
     for fold in folds:
-        started = time.perf_counter()
-        detector = new_detector().fit(corpus.take(fold.known), held_out=fold.held_out)
-        seconds = time.perf_counter() - started
-        yield FoldResult(detector, detector.predict(corpus.take(fold.test), hours), seconds)
+        started, known = time.perf_counter(), corpus.take(fold.known)
+        detector = new_detector().fit(known, held_out=fold.held_out, callbacks=callbacks)
+        yield detector, corpus.take(fold.test), time.perf_counter() - started
 
 
 def train_and_score(
@@ -49,12 +50,13 @@ def train_and_score(
     corpus: Corpus,
     split: str | None,
     seed: int,
+    goal: dict[str, float],
     by_deadline: bool = False,
-) -> tuple[Detector, dict[str, Any], Predictions]:
+) -> tuple[Detector, dict[str, Any], Tested]:
     """The detector, its scores and the held-out predictions behind them.
 
     With no `split`, or one with several folds, the detector learns from every event.
-    `new_detector` takes settings that replace its own.
+    `new_detector` takes settings that replace its own. `goal` is a precision or a recall, if any.
     """
     folds = make_folds(corpus, split or DEFAULT_SPLIT, seed)
     language = new_detector().language or detect_language(corpus)
@@ -63,84 +65,88 @@ def train_and_score(
     with thread_pool(1) as beside:
         if split is None or len(folds) > 1:
             # First, so that the held-out posts' encodings are in the cache when they are scored.
-            on_all = new_detector().fit(corpus)
-            if isinstance(learner := on_all.fitted.learner, PlusLearner):
+            on_all = _aiming(new_detector().fit(corpus), goal)
+            if "encoder" in (about := on_all.fitted.learner.about()):
                 # The model that is scored gets the same encoder as the model that is saved.
-                new_detector = partial(new_detector, encoder=learner.config.encoder)
+                new_detector = partial(new_detector, encoder=about["encoder"])
             # Only now, when that fit has imported its libraries, and only if memory is plenty.
             if not is_large(corpus.texts):
                 checks = beside.submit(checks).result
-        last, held_out = _across_folds(new_detector, corpus, folds, by_deadline)
+        last, tested = _across_folds(new_detector, corpus, folds, goal, by_deadline)
         baselines, findings = checks()
-    scores = _scores(held_out)
-    detector = on_all or last
-    learner = detector.fitted.learner
-    ours = _paths(learner) if isinstance(learner, PlusLearner) else {}
+    detector, predictions = on_all or last, tested.by_deadline[None]
     scores = {
         "data": corpus.name,
         "model": detector.fitted.name,
-        "language": learner.language,
+        "language": detector.fitted.learner.language,
         "split": split or DEFAULT_SPLIT,
         "seed": seed,
-        "epochs": len(detector.history["loss"]),
+        "epochs": len(detector.history.get("loss", ())),
         "training_events": len(detector.fitted.source_hashes),
         "trained_on_held_out": on_all is not None,
-        **ours,
-        **scores,
-        "beats_majority": ours.get("paths") != [] and _beats(scores, baselines["majority"]),
-        "baselines": {
-            name: {key: baseline[key] for key in ("accuracy", "accuracy_interval", "f1")}
-            for name, baseline in baselines.items()
-        },
+        **detector.fitted.learner.about(),
+        **predictions.summary(),
+        "beats_majority": _ranks_above_chance(predictions),
+        "baselines": baselines,
         "findings": findings,
     }
-    return detector, scores, held_out
+    if len(corpus.classes) == 2:
+        scores |= {"saved_threshold": detector.threshold, "goal": goal}
+    return detector, scores, tested
+
+
+def _aiming(detector: Detector, goal: dict[str, float]) -> Detector:
+    if goal:
+        detector.keep_threshold(**goal)
+    return detector
 
 
 def _baselines_and_findings(
     corpus: Corpus, folds: list[Fold], language: str
 ) -> tuple[dict[str, dict[str, Any]], list[str]]:
-    scores = {
-        name: _scores(_across_folds(partial(Detector, name, language=language), corpus, folds)[1])
-        for name in BASELINES
-    }
-    return scores, audit(corpus).findings
+    baselines = {}
+    for name in BASELINES:
+        new_detector = partial(Detector, name, language=language, threshold=THRESHOLD)
+        scores = _across_folds(new_detector, corpus, folds, {})[1].by_deadline[None].summary()
+        baselines[name] = {key: scores[key] for key in _OF_BASELINES if key in scores}
+    return baselines, audit(corpus).findings
 
 
-def _paths(learner: PlusLearner) -> dict[str, Any]:
-    encoder = learner.config.encoder
-    return {"paths": learner.paths, "encoder": None if encoder == "none" else encoder}
+def _ranks_above_chance(predictions: Predictions) -> bool:
+    """Whether some class's events get its higher probabilities (the Mann-Whitney test).
 
+    Accuracy cannot tell: where rumors are rare, a useful model is less accurate than the majority.
+    """
+    from scipy.stats import mannwhitneyu
 
-def _beats(scores: dict[str, Any], majority: dict[str, Any]) -> bool:
-    """More accurate, with answers that follow the labels beyond chance (Fisher's exact test)."""
-    from scipy.stats import fisher_exact
-
-    table = np.reshape(list(scores["confusion"].values()), (2, 2))
-    by_chance = fisher_exact(table, alternative="greater").pvalue
-    return bool(scores["accuracy"] > majority["accuracy"] and by_chance < _SIGNIFICANCE)
-
-
-def _scores(predictions: Predictions) -> dict[str, Any]:
-    return summarize(predictions.corpus.labels, predictions.probabilities)
+    found, labels = predictions.probabilities, predictions.labels
+    columns = {1: found} if found.ndim == 1 else dict(enumerate(found.T))
+    return any(
+        mannwhitneyu(column[labels == n], column[labels != n], alternative="greater").pvalue
+        < _SIGNIFICANCE / len(columns)
+        for n, column in columns.items()
+        if 0 < np.sum(labels == n) < len(labels)
+    )
 
 
 def _across_folds(
     new_detector: Callable[[], Detector],
     corpus: Corpus,
     folds: list[Fold],
+    goal: dict[str, float],
     by_deadline: bool = False,
-) -> tuple[Detector, Predictions]:
-    """The last fold's detector, and every fold's predictions, in the corpus's order."""
-    tested = np.sort(np.concatenate([fold.test for fold in folds]))
-    found: dict[float | None, np.ndarray] = defaultdict(lambda: np.zeros(len(corpus)))
-    for fold, (detector, probabilities, _) in zip(
-        folds, fit_folds(new_detector, corpus, folds), strict=True
-    ):
-        test = corpus.take(fold.test)
-        for hours in DEADLINES if by_deadline and has_deadlines(detector, corpus) else ():
-            found[hours][fold.test] = detector.predict(test, hours)
-        found[None][fold.test] = probabilities
-    columns = {hours: column[tested] for hours, column in found.items()}
-    deadlines = columns if len(columns) > 1 else {}
-    return detector, Predictions(corpus.take(tested), columns[None], detector.history, deadlines)
+) -> tuple[Detector, Tested]:
+    """The last fold's detector, and every fold's predictions."""
+    parts = []
+    for detector, test, _ in fit_folds(new_detector, corpus, folds):
+        _aiming(detector, goal)
+        parts.append(
+            detector.scores_by_deadline(test) if by_deadline else {None: detector.scores(test)}
+        )
+    tested = np.concatenate([fold.test for fold in folds])
+    joined = {
+        hours: Predictions.concatenate([part[hours] for part in parts]).take(np.argsort(tested))
+        for hours in parts[0]
+        if all(hours in part for part in parts)
+    }
+    return detector, Tested(corpus.take(np.sort(tested)), detector.history, joined)

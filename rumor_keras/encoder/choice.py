@@ -16,12 +16,10 @@ from rumor_keras.encoder.files import (
     MULTILINGUAL,
     EncoderUnavailableError,
     find_checkpoint,
-    is_cached,
     short_name,
 )
 from rumor_keras.errors import InputError
 from rumor_keras.utils.console import notice
-from rumor_keras.utils.folders import offline
 
 _POSTS_LOOKED_AT = 2000
 # About 95% of English posts hold one of these, and "the" and "and" are 4 to 7% of their words.
@@ -50,17 +48,6 @@ def _is_chinese(posts: pa.Array) -> np.ndarray:
     others = r"https?://[!-~]+|[\p{Hiragana}\p{Katakana}]|[^\PL\p{Han}]+"
     han, other = (pc.count_substring_regex(posts, each).to_numpy() for each in (r"\p{Han}", others))
     return han > other
-
-
-def no_default_can_be_had() -> bool:
-    """Whether no default encoder is available. If so, it also tells the user."""
-    lacking = offline() and not any(map(is_cached, (ENGLISH, CHINESE, MULTILINGUAL)))
-    if lacking:
-        notice(
-            "Using the n-grams alone: no encoder is on this machine, and RUMOR_KERAS_OFFLINE "
-            "forbids downloads."
-        )
-    return lacking
 
 
 def choose_encoder(setting: str, corpus: Corpus) -> str:

@@ -92,11 +92,6 @@ def find_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(f"{repository}@{snapshot.name}", snapshot)
 
 
-def is_cached(name: str) -> bool:
-    """Whether the encoder of this hub name is on this machine."""
-    return _cached(*_parts(name)) is not None
-
-
 def _parts(name: str) -> tuple[str, str | None]:
     repository, _, revision = name.partition("@")
     return repository, revision or _REVISIONS.get(repository)

@@ -1,1 +1,1 @@
-"""Our own detectors, which are in neither paper."""
+"""Our own models, which hold neither paper's network: stacked linear and kernel classifiers."""

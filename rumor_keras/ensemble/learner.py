@@ -1,270 +1,185 @@
-"""What our two models share: n-grams, an encoder and an optional deep path, blended out of fold."""
+"""`rdnn-plus` and `drnn-plus`: an n-gram SVM and a classifier on a pre-trained encoder, stacked.
 
-from abc import abstractmethod
-from collections.abc import Mapping
-from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+Despite their names, they hold neither paper's network.
+"""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit, logit
+import pyarrow as pa
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.encoder.choice import NamedEncoder, choose_encoder
-from rumor_keras.encoder.encoding import Encoder, open_encoder
+from rumor_keras.encoder.encoding import open_encoder
 from rumor_keras.encoder.files import encoder_setting, find_checkpoint
-from rumor_keras.ensemble.blend import mixing_weights
-from rumor_keras.ensemble.calibration import fit_calibration
-from rumor_keras.ensemble.encoder_path import EncoderHead, EncoderTrainer
-from rumor_keras.ensemble.linear_path import LinearFeatures, LinearTrainer
-from rumor_keras.ensemble.settings import LinearConfig, PlusConfig
-from rumor_keras.ensemble.stacking import ENCODER, NGRAMS, cross_fit, import_solvers
+from rumor_keras.ensemble.members import Kernel, KernelRidge, NgramSVM
+from rumor_keras.ensemble.stacking import fit_stack
 from rumor_keras.errors import InputError
-from rumor_keras.learner import Learner, Schedule, TrainingData
-from rumor_keras.text.channels import Channel
-from rumor_keras.text.languages import Languages, openings
+from rumor_keras.learner import (
+    HeldOut,
+    Learner,
+    Schedule,
+    TrainingConfig,
+    TrainingData,
+    as_log_odds,
+)
+from rumor_keras.text.channels import Channel, Features, is_large, joined
+from rumor_keras.text.normalizing import normalized, unmasked
+from rumor_keras.text.tokenizers import lemmas_of
 from rumor_keras.utils.console import notice
-from rumor_keras.utils.packing import pack, unpack
-from rumor_keras.utils.settings import values_of
 from rumor_keras.utils.threads import thread_pool
 
-if TYPE_CHECKING:
-    from rumor_keras.ensemble.network import DeepPath
-
-# Prior weights for the deep path's logit and the blend's log-odds. Validation adjusts them.
-_DEEP_PRIORS = {"both": (0.1, 0.9), "deep": (1.0, 0.0)}
-Config = TypeVar("Config", bound=PlusConfig)
+_NO_NETWORK = "train a network, such as rdnn or dlstm-embedding"
 
 
-class PlusLearner(Learner[Config]):
-    """Without a deep path it needs TensorFlow only to encode a new post, and for `model`.
+@dataclass(frozen=True)
+class EnsembleConfig:
+    """The settings of our two models. docs/models.md describes the parts that they switch.
 
-    `out_of_fold` holds the labels of training events and the calibrated probabilities that they
-    got from paths which had not seen them: of every event, or with a deep path of the validation
-    part. A model of format version 1 has neither that nor `languages`.
+    Args:
+        encoder: `auto`, `none`, a folder or a Hugging Face name.
+        emphasis: Weight each n-gram by its naive Bayes log-count ratio.
+        word_pairs: Use pairs of nearby words as features.
+        shapes: Use patterns of capitals, letters, digits and punctuation as features.
+        caution: Also cross-validate on other topics or later posts, if the events have either.
+        early_cuts: For threads, also learn from source posts alone, to serve every deadline.
+        paths: Always `linear`.
     """
 
-    network_name: ClassVar[str]
-    linear: LinearFeatures
-    linear_weights: np.ndarray  # (columns, sets); the last row holds the blend's offsets
+    encoder: str = "auto"
+    emphasis: bool = True
+    word_pairs: bool = True
+    shapes: bool = True
+    caution: bool = True
+    early_cuts: bool = True
+    paths: Literal["linear"] = "linear"
 
-    def __init__(self, options: dict[str, Any], language: str, seed: int) -> None:
-        encoder = encoder_setting(options.get("encoder", LinearConfig.encoder))
-        super().__init__(options | {"encoder": encoder}, language, seed)
+
+class Ensemble(Learner[EnsembleConfig]):
+    """It reads text alone, never a date, an id or a follower count.
+
+    It needs TensorFlow only to encode a new post, and for `model`.
+    """
+
+    config_class = EnsembleConfig
+    unmasks = True
+    features: Features
+    weights: np.ndarray  # of `features`, and then the bias
+    kernel: Kernel | None = None
+    checksum = ""  # of the encoder that `kernel` was fitted to
+
+    def __init__(
+        self, options: dict[str, Any], language: str, seed: int, build: Any = None
+    ) -> None:
+        if options.get("paths") in ("both", "deep"):
+            raise InputError(
+                f"the deep path added nothing, and is no longer trained; leave out paths, or "
+                f"{_NO_NETWORK}"
+            )
+        # With the model `auto`, a user may not know that there is no network to train.
+        self._idle = [column.name for column in fields(TrainingConfig) if column.name in options]
+        own = {name: value for name, value in options.items() if name not in self._idle}
+        own["encoder"] = encoder_setting(own.get("encoder", EnsembleConfig.encoder))
+        super().__init__(own, language, seed, build)
         self.history = {name: [] for name in ("loss", "accuracy", "val_loss", "val_accuracy")}
-        self.head: EncoderHead | None = None
-        self.checksum = ""  # of the encoder that `head` was fitted to
-        self.deep: DeepPath[Config] | None = None
-        self.calibration = np.array([0.0, 1.0, 0.0])
-        self.languages: Languages | None = None
-        self.rumor_share = 0.5
-        self.out_of_fold: tuple[np.ndarray, np.ndarray] | None = None
-        self._model: Any = None
 
-    def channels(self) -> Mapping[Channel, float]:
-        chinese = self.language == "zh"
-        letters = Channel("source", "cased characters", 1, 5, min_documents=2)
-        channels = {
-            Channel("source", "characters", 1, 2, idf_power=0.5) if chinese else letters: 1.0
-        }
-        if self.config.word_pairs or self.config.caution:  # they also measure familiarity
-            pairs = Channel("source", "word pairs", min_documents=2, idf_power=0)
-            channels[pairs] = 0.5 * self.config.word_pairs
-        if self.config.shapes:
-            channels[Channel("source", "shapes", 1, 5, min_documents=2)] = 0.5
-        return {replace(channel, normalize=True): length for channel, length in channels.items()}
-
-    def views(self, corpus: Corpus) -> Mapping[Corpus, float]:
-        """The forms of the training events that the n-gram path learns from, and their weights."""
-        return {corpus: 1.0}
-
-    @abstractmethod
-    def deep_class(self) -> Any:
-        """Imported only when it is asked for, as it imports TensorFlow."""
-
-    @property
-    def encoder(self) -> NamedEncoder | None:
-        """The encoder, if the blend kept it."""
-        return NamedEncoder(self.config.encoder, self.checksum) if self.head else None
-
-    @property
-    def paths(self) -> list[str]:
-        """The names of the paths that the blend kept."""
-        kept = {NGRAMS: any(self.linear.channels.values()), ENCODER: self.head, "deep": self.deep}
-        return [name for name, path in kept.items() if path]
+    def channels(self) -> list[Channel]:
+        letters = Channel("source", "cased characters", 1, 5)
+        if self.language == "zh":
+            letters = Channel("source", "characters", 1, 2, idf_power=0.5)
+        pairs = Channel("source", "word pairs", idf_power=0, weight=0.5)
+        shapes = Channel("source", "shapes", 1, 5, weight=0.5)
+        channels = [letters, *[pairs] * self.config.word_pairs, *[shapes] * self.config.shapes]
+        channels = [replace(c, min_documents=2, normalize=True, unmask=True) for c in channels]
+        # There can be millions of Chinese replies. Left as they are, they reuse the cached tokens.
+        tidy = self.language != "zh"
+        replies = Channel("replies", "words", min_documents=2, idf_power=0.5, weight=1.3)
+        return channels + [replace(replies, normalize=tidy, unmask=tidy)] * self.reads_replies
 
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
+        if idle := ["epochs"] * bool(schedule.epochs) + self._idle:
+            notice(f"This model has no use for {', '.join(idle)}. For that, {_NO_NETWORK}.")
         corpus = data.corpus if self.reads_replies else data.corpus.sources
-        self._check_deep_settings(schedule)
-        self.rumor_share = float(corpus.labels.mean())
-        if self.config.paths == "deep":
-            self.config = replace(self.config, encoder="none")
-            self.linear = LinearFeatures({}, self.language, [])
-            self.linear_weights, log_odds = np.zeros((1, 1), np.float32), np.zeros(len(corpus))
-            unlike = self._fit_languages(corpus)
-        else:
-            log_odds, unlike = self._fit_blend(corpus)
-        labels = corpus.labels
-        if self.config.paths != "linear":
-            self.deep = self._new_deep_path()
-            self.deep.fit(data, schedule)
-            self.history = self.deep.history
-            labels, unlike = labels[data.held_out], unlike[data.held_out]
-            scores = np.column_stack([self.deep.log_odds(data.parts()[1]), log_odds[data.held_out]])
-            weights, offset = fit_calibration(scores, labels, _DEEP_PRIORS[self.config.paths])
-            self.calibration = np.array([*weights, offset], np.float32)
-            log_odds = scores @ weights + offset
-        probabilities = np.where(unlike, self.rumor_share, expit(log_odds))
-        self.out_of_fold = labels, probabilities.astype(np.float32)
+        encoder = choose_encoder(self.config.encoder, corpus)
+        self.config = config = replace(self.config, encoder=encoder)
+        ridge = None
+        if encoder != "none":
+            self.checksum = open_encoder(find_checkpoint(encoder)).checkpoint.checksum
+            ridge = KernelRidge(self.vectors(corpus, remember=True), corpus.labels, self.seed)
+        features, blocks = Features.fit(self.channels(), corpus, self.language)
+        cut_replies = config.early_cuts and corpus.has_replies and bool(blocks[-1].nnz)
+        svm = NgramSVM(blocks, corpus.labels, config.emphasis, cut_replies, self.seed)
+        del blocks
+        if is_large(corpus.sources.texts):  # Arrow holds on to what the text steps freed
+            pa.default_memory_pool().release_unused()
+        # Two threads that import one package at once can leave it half made.
+        import sklearn.linear_model
+        import sklearn.svm  # noqa: F401
 
-    def _check_deep_settings(self, schedule: Schedule) -> None:
-        if self.config.paths != "linear":
-            return
-        if schedule.callbacks:
-            raise InputError('callbacks need a network to train; add paths="both" or paths="deep"')
-        own = [*(column.name for column in fields(LinearConfig)), "early_cuts", "fast"]
-        defaults = values_of(self.config_class())
-        idle = [n for n, v in values_of(self.config).items() if n not in own and v != defaults[n]]
-        if idle := ["epochs"] * bool(schedule.epochs) + idle:
-            notice(f"Only the deep path uses {', '.join(idle)}; the setting paths=both adds it.")
+        with thread_pool(1) as beside:
+            lemmas = beside.submit(self._lemmas, corpus.sources)
+            stack = fit_stack([svm, ridge] if ridge else [svm], corpus, config.caution, self.seed)
+        self.features, self._held_out = replace(features, lemmas=lemmas.result()), stack.held_out
+        self.weights = stack.weights[0].astype(np.float32)
+        if ridge and len(stack.weights) > 1:
+            self.kernel = ridge.kernel(stack.weights[1])
 
-    def _fit_languages(self, corpus: Corpus) -> np.ndarray:
-        """Gives `unlike` for the training events themselves."""
-        self.languages = Languages.fit(openings(corpus))
-        return self.unlike(corpus)
+    def _lemmas(self, sources: Corpus) -> dict[str, str]:
+        if not self.config.word_pairs:
+            return {}
+        return lemmas_of(replace(sources, texts=normalized(unmasked(sources.texts))))
 
-    def _fit_blend(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        """Gives each event's out-of-fold log-odds, and `unlike`."""
-        config = self.config = replace(
-            self.config, encoder=choose_encoder(self.config.encoder, corpus)
-        )
-        on_vectors = None
-        if config.encoder != "none":
-            encoder = open_encoder(find_checkpoint(config.encoder))
-            self.checksum = encoder.checkpoint.checksum
-            vectors = _source_vectors(encoder, corpus, remember=True)
-            on_vectors = EncoderTrainer(vectors, corpus.labels, config.caution, self.seed)
-        switches = config.emphasis, config.caution, self.seed
-        on_ngrams = LinearTrainer(self.channels(), self.views(corpus), self.language, *switches)
-        import_solvers()
-        with thread_pool(on_ngrams.threads) as pool:
-            heads = pool.submit(on_ngrams.fit, np.arange(len(corpus)))
-            # The SVMs are fitted one at a time, which leaves a core for these two.
-            lemmas, unlike = pool.submit(on_ngrams.lemmas), pool.submit(self._fit_languages, corpus)
-            blend, log_odds = cross_fit(
-                corpus, self.language, on_ngrams, on_vectors, config.caution, self.seed, pool
-            )
-            self.linear, weights = on_ngrams.finish(
-                heads.result(), blend.weights.get(NGRAMS), blend.familiar, lemmas.result()
-            )
-        weights[-1] += blend.offsets
-        self.linear_weights = weights.astype(np.float32)
-        if on_vectors and ENCODER in blend.weights:
-            self.head = on_vectors.finish(blend.weights[ENCODER])
-        return log_odds, unlike.result()
-
-    def _new_deep_path(self) -> "DeepPath[Config]":
-        return self.deep_class()(values_of(self.config), self.language, self.seed)
-
-    def unlike(self, corpus: Corpus) -> np.ndarray:
-        """Which events are empty, or in a script or language that the training events lack."""
-        if self.languages is None:
-            return np.zeros(len(corpus), bool)
-        return self.languages.unlike(corpus if self.reads_replies else corpus.sources)
+    def held_out(self, data: TrainingData) -> dict[str, HeldOut]:
+        return self._held_out
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
-        return self.scores(corpus)[0]
+        outputs = self.features.times(corpus, self.weights)
+        if self.kernel:
+            outputs += self.kernel.margins(self.vectors(corpus))
+        return as_log_odds(outputs)
 
-    def scores(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
-        """`log_odds` and `unlike`."""
-        with thread_pool(1) as beside:
-            checked = beside.submit(self.unlike, corpus)
-            blocks = self.linear.blocks(corpus)
-            sets, unlike = blocks.times(self.linear_weights), checked.result()
-        if self.head:
-            sets += self.head.margins(self._vectors(corpus, unlike))
-        scores = (sets * mixing_weights(blocks.familiarity, self.linear.familiar)).sum(axis=1)
-        if self.deep:
-            paths = [self.deep.log_odds(corpus), scores, np.ones(len(corpus))]
-            scores = np.column_stack(paths) @ self.calibration
-        return np.where(unlike, logit(self.rumor_share), scores), unlike
-
-    def _vectors(self, corpus: Corpus, unlike: np.ndarray) -> np.ndarray:
-        assert self.encoder is not None
-        encoder = self.encoder.open()
-        vectors = np.zeros((len(corpus), encoder.width), np.float32)
+    def vectors(self, corpus: Corpus, remember: bool = False) -> np.ndarray:
+        """The encoder's vector of each source post."""
         # A cached corpus is one that experiments score again and again.
-        remember = corpus.texts.origin is not None
-        vectors[~unlike] = _source_vectors(encoder, corpus.take(np.flatnonzero(~unlike)), remember)
-        return vectors
+        remember = remember or corpus.texts.origin is not None
+        distinct, places = np.unique(corpus.sources.text_ids, return_inverse=True)
+        texts = unmasked(corpus.sources.texts).strings.take(distinct).to_pylist()
+        return (
+            NamedEncoder(self.config.encoder, self.checksum).open().encode(texts, remember)[places]
+        )
 
-    @property
+    @cached_property
     def model(self) -> Any:
-        """Every path in one `keras.Model`, which takes `model_inputs`."""
-        if self._model is None:
-            from rumor_keras.ensemble.network import join_paths
+        from rumor_keras.ensemble.network import build_network
 
-            prior = float(logit(self.rumor_share)) if self.languages else None
-            paths = self.linear_weights.T.ravel(), self.head, self.deep
-            self._model = join_paths(self.network_name, *paths, self.calibration, prior)
-        return self._model
-
-    @model.setter
-    def model(self, network: Any) -> None:
-        """Take the weights of a stored network. Only a model with a deep path stores one."""
-        assert self.deep is not None
-        self._model = self.deep.model = network
-        (weights,) = network.get_layer("linear_margin").get_weights()
-        self.linear_weights = weights.reshape(2 if self.linear.familiar else 1, -1).T
-        self.calibration = np.append(*network.get_layer("calibration").get_weights())
-
-    def rebuild(self) -> Any:
-        assert self.deep is not None
-        self.deep.model = self.deep.build()
-        return self.model
+        return build_network(self.weights, self.kernel)
 
     def model_inputs(self, corpus: Corpus) -> dict[str, np.ndarray]:
         from rumor_keras.pipeline.batches import bag_inputs
 
-        unlike, (rows, mixture) = self.unlike(corpus), self.linear.transform(corpus)
-        inputs = (self.deep.model_inputs(corpus) if self.deep else {}) | bag_inputs("linear", rows)
-        if self.head:
-            inputs["encoder_vector"] = self._vectors(corpus, unlike)
-            inputs["encoder_mixture"] = mixture.astype(np.float32)
-        return inputs | ({"unlike": unlike[:, None]} if self.languages else {})
+        inputs = bag_inputs("linear", joined(self.features.blocks(corpus)))
+        return inputs | ({"encoder_vector": self.vectors(corpus)} if self.kernel else {})
+
+    def about(self) -> dict[str, Any]:
+        encoder = None if self.config.encoder == "none" else self.config.encoder
+        return {"paths": ["n-grams", *["encoder"] * bool(self.kernel)], "encoder": encoder}
 
     def state(self) -> dict[str, Any]:
-        state = {"linear": self.linear.to_json(), "rumor_share": self.rumor_share}
-        if self.deep:
-            state["deep"] = self.deep.state()
-        else:
-            state["linear_weights"] = pack(self.linear_weights)
-        if self.head:
-            state["encoder"] = {"checksum": self.checksum, "head": self.head.to_json()}
-        if self.languages:
-            state["languages"] = self.languages.to_json()
-        if self.out_of_fold:
-            labels, probabilities = self.out_of_fold
-            state["out_of_fold"] = [pack(labels, ">i1"), pack(probabilities)]
-        return state
+        return {name: getattr(self, name) for name in ("features", "weights", "kernel", "checksum")}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.linear = LinearFeatures.from_json(state["linear"], self.language)
-        self.rumor_share = state.get("rumor_share", self.rumor_share)
-        if "deep" in state:
-            self.deep = self._new_deep_path()
-            self.deep.restore(state["deep"])
-        weights = np.zeros(len(self.linear)) if self.deep else unpack(state["linear_weights"])
-        self.linear_weights = weights.reshape(-1, 2 if self.linear.familiar else 1)
-        if "encoder" in state:
-            self.checksum = state["encoder"]["checksum"]
-            self.head = EncoderHead.from_json(state["encoder"]["head"])
-        if "languages" in state:
-            self.languages = Languages.from_json(state["languages"])
-        if "out_of_fold" in state:
-            labels, probabilities = state["out_of_fold"]
-            self.out_of_fold = unpack(labels, ">i1"), unpack(probabilities)
+        self.features, self.weights = Features.restore(state["features"]), state["weights"]
+        self.kernel = Kernel(**state["kernel"]) if state["kernel"] else None
+        self.checksum = state["checksum"]
 
 
-def _source_vectors(encoder: Encoder, corpus: Corpus, remember: bool) -> np.ndarray:
-    distinct, places = np.unique(corpus.text_ids[corpus.source_posts], return_inverse=True)
-    return encoder.encode(corpus.texts.strings.take(distinct).to_pylist(), remember)[places]
+class RDNNPlus(Ensemble):
+    """For single posts."""
+
+    reads_replies = False
+
+
+class DRNNPlus(Ensemble):
+    """For threads. The SVM also reads the words of the replies."""

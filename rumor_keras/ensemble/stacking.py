@@ -1,62 +1,121 @@
-"""Cross-validates the paths within the training events, and fits their blend to the result."""
+"""Cross-validates the members, and stacks them with a logistic regression.
 
-import importlib
-from collections.abc import Sequence
-from concurrent.futures import Executor, Future
+The result is the mean of the very models that were cross-validated. One more fit to all the events
+would have another scale, and a threshold from the held-out scores would not hold for it.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.ensemble.blend import Blend, HeldOut, fit_blend
-from rumor_keras.ensemble.encoder_path import EncoderTrainer
-from rumor_keras.ensemble.folds import InnerFold, has_topics, random_folds, story_folds
-from rumor_keras.ensemble.linear_path import LinearTrainer
-from rumor_keras.text.channels import Channel
+from rumor_keras.ensemble.members import KernelRidge, NgramSVM
+from rumor_keras.evaluation.calibration import class_log_odds, fit_calibration
+from rumor_keras.learner import SIMILAR, HeldOut, as_log_odds
+from rumor_keras.text.channels import threads_for
 from rumor_keras.text.duplicates import near_duplicate_groups, story_groups
 from rumor_keras.utils.console import progress
+from rumor_keras.utils.threads import thread_pool
 
-NGRAMS, ENCODER = "n-grams", "encoder"
-_STORY_WORDS = Channel("source", "cleaned words", normalize=True)
-
-
-def import_solvers() -> None:
-    """Call this before threads fit. Two that import one package at once can leave it half made."""
-    for module in ("scipy.optimize", "sklearn.cluster", "rumor_keras.baselines.classical"):
-        importlib.import_module(module)
-
-
-def cross_fit(
-    corpus: Corpus,
-    language: str,
-    on_ngrams: LinearTrainer,
-    on_vectors: EncoderTrainer | None,
-    caution: bool,
-    seed: int,
-    pool: Executor,
-) -> tuple[Blend, np.ndarray]:
-    """The blend, and the log-odds that it gives each event from paths that had not seen it."""
-
-    def predict(fold: InnerFold) -> HeldOut:
-        ngrams, familiarity = on_ngrams.predict(*fold)
-        encoded = {ENCODER: on_vectors.predict(*fold)} if on_vectors else {}
-        return HeldOut(fold.test, {NGRAMS: ngrams, **encoded}, familiarity)
-
-    groups = story_groups(corpus, near_duplicate_groups(corpus))
-    at_random = [pool.submit(predict, fold) for fold in random_folds(corpus.labels, groups, seed)]
-    by_story = []
-    if caution:
-        words = _STORY_WORDS.counts(corpus, language).matrix
-        by_story = [pool.submit(predict, fold) for fold in story_folds(corpus, groups, words, seed)]
-    with progress("Cross-validating", len(at_random) + len(by_story)) as advance:
-        for fold in (*at_random, *by_story):
-            fold.result()
-            advance(1)
-    random, stories = _joined(at_random), _joined(by_story) if by_story else None
-    blend = fit_blend(corpus.labels, groups, random, stories, has_topics(corpus))
-    return blend, blend.log_odds(random)[np.argsort(random.events)]
+OTHER_TOPICS, LATER = "other topics", "later posts"
+FOLDS, TOPIC_FOLDS = 5, 3
+_LATER_SHARE = 0.3
+_LEAST_SHIFTED = 300  # with fewer held-out events, a topic or a period says too little
+# Two members gain about this many nats on random labels, in the luckiest few of 100 draws.
+_CHANCE_GAIN = 5.0
+_LEAST_TRUST = 0.05
+_LEAST_GAIN_AN_EVENT = 0.001  # that the second member must add, as it is slow
 
 
-def _joined(folds: Sequence[Future[HeldOut]]) -> HeldOut:
-    events, margins, familiarity = zip(*(fold.result() for fold in folds), strict=True)
-    by_path = {path: np.concatenate([its[path] for its in margins]) for path in margins[0]}
-    return HeldOut(np.concatenate(events), by_path, np.concatenate(familiarity))
+class Stack(NamedTuple):
+    """The weights of each member that was kept, whose outputs add up to the log-odds."""
+
+    weights: list[np.ndarray]
+    held_out: dict[str, HeldOut]
+
+
+def fit_stack(
+    members: list[NgramSVM | KernelRidge], corpus: Corpus, with_shifts: bool, seed: int
+) -> Stack:
+    """With `with_shifts`, the stack also learns from folds of other topics and of later posts."""
+    groups, labels = story_groups(corpus, near_duplicate_groups(corpus)), corpus.labels
+    folds = [(SIMILAR, test) for test in random_folds(labels, groups, seed)]
+    folds += shifted_folds(corpus, groups) if with_shifts else []
+
+    def cross_validate(test: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        weights = [member.fit(np.flatnonzero(~test)) for member in members]
+        margins = [m.rows[test] @ w[:-1] + w[-1] for m, w in zip(members, weights, strict=True)]
+        advance(1)
+        return weights, np.array(margins)
+
+    with (
+        progress("Cross-validating", len(folds)) as advance,
+        thread_pool(threads_for(corpus)) as pool,
+    ):
+        fitted, by_fold = zip(*pool.map(cross_validate, [test for _, test in folds]), strict=True)
+    events = np.concatenate([np.flatnonzero(test) for _, test in folds])
+    kinds = np.concatenate([[kind] * test.sum() for kind, test in folds])
+    margins = np.concatenate(by_fold, axis=1)
+    importance = 1 / np.bincount(groups)[groups[events]]  # near-copies are one piece of evidence
+    shares, offsets = _weigh(margins, labels[events], importance, kinds == SIMILAR)
+
+    log_odds = as_log_odds(np.tensordot(shares, margins[: len(shares)], 1) + offsets)
+    held_out = {k: HeldOut(labels[events[kinds == k]], log_odds[kinds == k]) for k, _ in folds}
+    bagged = [its for (kind, _), its in zip(folds, fitted, strict=True) if kind == SIMILAR]
+    weights = [
+        share * np.mean([its[n] for its in bagged], axis=0) for n, share in enumerate(shares)
+    ]
+    weights[0][-1] += offsets
+    return Stack(weights, held_out)
+
+
+def _weigh(
+    margins: np.ndarray, labels: np.ndarray, importance: np.ndarray, similar: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The members' weights and the offsets. Weak evidence draws the scores to the base rate."""
+    calibration, first = (fit_calibration(m, labels, importance) for m in (margins, margins[:1]))
+    # With weak evidence, two members rank better than one, whatever their weights were.
+    added = calibration.gain - first.gain
+    if first.gain > 4 * _CHANCE_GAIN and added < _LEAST_GAIN_AN_EVENT * importance.sum():
+        calibration = first
+    evidence = fit_calibration(margins[:, similar], labels[similar], importance[similar]).gain
+    trust = max(1 - (_CHANCE_GAIN / max(evidence, _CHANCE_GAIN)) ** 2, _LEAST_TRUST)
+    prior = class_log_odds(labels[similar], margins.shape[2])
+    return trust * calibration.weights, prior + trust * (calibration.offsets - prior)
+
+
+def random_folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> list[np.ndarray]:
+    """Masks that test each event once. Groups stay whole, unless that leaves out a class."""
+    rng = np.random.default_rng(seed)
+    for units in (groups, np.arange(len(labels))):
+        sizes, first = np.bincount(units), np.zeros(units.max() + 1, int)
+        first[units] = labels
+        numbers = np.argsort(np.lexsort((rng.random(len(sizes)), -sizes, first)))[units] % FOLDS
+        tests = [numbers == number for number in np.unique(numbers)]
+        if all(_leaves_every_class(labels, test) for test in tests):
+            break
+    return tests
+
+
+def shifted_folds(corpus: Corpus, groups: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Masks that test whole topics, and the latest events of each class."""
+    first = np.unique(groups, return_index=True)[1][groups]  # near-copies stay together
+    labels, times = corpus.labels, corpus.times[corpus.source_posts][first]
+    tests: dict[str, list[np.ndarray]] = {OTHER_TOPICS: [], LATER: []}
+    if (count := min(len(set(corpus.topics[first]) - {""}), TOPIC_FOLDS)) > 1:
+        from sklearn.model_selection import GroupKFold
+
+        parts = GroupKFold(count).split(labels, groups=corpus.topics[first])
+        tests[OTHER_TOPICS] = [np.isin(np.arange(len(labels)), test) for _, test in parts]
+    elif np.isfinite(times).mean() > 1 - _LATER_SHARE:
+        starts = [np.nanquantile(times[labels == n], 1 - _LATER_SHARE) for n in np.unique(labels)]
+        tests[LATER] = [times > np.array(starts)[labels[first]]]
+    for kind, masks in tests.items():
+        masks = [mask for mask in masks if _leaves_every_class(labels, mask)]
+        if sum(mask.sum() for mask in masks) >= _LEAST_SHIFTED:
+            yield from ((kind, mask) for mask in masks)
+
+
+def _leaves_every_class(labels: np.ndarray, test: np.ndarray) -> bool:
+    return len(np.unique(labels[~test])) == labels.max() + 1

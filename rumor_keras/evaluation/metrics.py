@@ -128,7 +128,7 @@ def summarize(
             "events": len(labels),
             **scores,
             **shared,
-            "threshold": threshold,
+            "threshold": float(np.mean(threshold)),
             "confusion": named,
         }
     return {

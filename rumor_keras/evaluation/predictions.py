@@ -24,6 +24,7 @@ class Predictions:
         labels: Each event's true place in `classes`, or -1 if that is not known.
         log_odds: `(events,)` with two classes, above 0 for the second; else `(events, classes)`.
         threshold: With two classes, an event is of the second if its probability is above this.
+            Events from several folds have one each.
         unknown: For each event, why the detector cannot judge it, or "". By default it judges all.
 
     >>> classes, labels = ("non-rumor", "rumor"), np.array([0, 1])
@@ -35,7 +36,7 @@ class Predictions:
     classes: tuple[str, ...]
     labels: np.ndarray
     log_odds: np.ndarray
-    threshold: float = THRESHOLD
+    threshold: Any = THRESHOLD
     unknown: np.ndarray = field(default_factory=lambda: np.zeros(0, object))
 
     def __post_init__(self) -> None:
@@ -68,15 +69,16 @@ class Predictions:
 
     def take(self, events: Sequence[int] | np.ndarray) -> Self:
         """The events at these positions, or where this mask holds."""
-        return replace(self, **{name: getattr(self, name)[events] for name in _COLUMNS})
+        names = [*_COLUMNS, *["threshold"] * np.ndim(self.threshold)]
+        return replace(self, **{name: getattr(self, name)[events] for name in names})
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        """The events of one or more `parts`, which must share their classes and threshold."""
-        if len({(part.classes, part.threshold) for part in parts}) != 1:
-            raise ValueError("only predictions with the same classes and threshold can be joined")
+        """The events of one or more `parts`, which have the same classes."""
         columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
-        return replace(parts[0], **columns)
+        each = np.concatenate([np.broadcast_to(part.threshold, len(part)) for part in parts])
+        threshold = each if len(set(each)) > 1 else parts[0].threshold
+        return replace(parts[0], threshold=threshold, **columns)
 
     def summary(self) -> dict[str, Any]:
         """Accuracy and other scores over all events, and the count of those `unlike_training`."""

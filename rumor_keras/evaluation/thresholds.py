@@ -1,15 +1,18 @@
-"""Finds the threshold that gives a wanted precision or recall, from held-out scores."""
+"""Chooses a threshold from held-out scores: for the best macro-F1, or a precision or recall."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv, expit
 
 from rumor_keras.errors import InputError
-from rumor_keras.evaluation.metrics import as_labels_and_scores
+from rumor_keras.evaluation.calibration import fit_calibration
+from rumor_keras.evaluation.metrics import THRESHOLD, as_labels_and_scores, score
 
 # The goal must hold with this confidence, so fewer scores give a wider safety margin.
 CONFIDENCE = 0.9
 _BELOW_ALL = 1e-9  # so that the loosest cut also flags a score of 0
+_FEW_EVENTS = 5  # with this many of the rarer class, the best threshold is moved half way to 0.5
 
 
 class Threshold(NamedTuple):
@@ -40,8 +43,6 @@ def find_threshold(
     >>> round(cut.value, 3), round(cut.precision, 2), cut.recall
     (0.475, 0.96, 1.0)
     """
-    from scipy.special import betaincinv
-
     goals = {
         name: goal
         for name, goal in (("precision", precision), ("recall", recall))
@@ -53,13 +54,12 @@ def find_threshold(
     if not 0 < goal <= 1:
         raise InputError(f"the {name} must be above 0 and at most 1, not {goal}")
     labels, scores = as_labels_and_scores(labels, scores)
+    if scores.ndim > 1:
+        raise InputError("a threshold needs two classes; with more, the likeliest is the label")
     if not labels.any():
         raise InputError("there is no rumor among these events to choose a threshold by")
 
-    # From the strictest cut to the loosest. Equal scores are flagged together.
-    levels, level_of = np.unique(-scores, return_inverse=True)
-    flagged, found = np.bincount(level_of).cumsum(), np.bincount(level_of, labels).cumsum()
-    cuts = -(levels + np.append(levels[1:], _BELOW_ALL)) / 2
+    cuts, flagged, found = _cuts(scores, labels)
     trials = flagged if name == "precision" else found[-1]
     # Clopper and Pearson's lower bound.
     least = np.nan_to_num(betaincinv(found, trials - found + 1, 1 - CONFIDENCE))
@@ -73,3 +73,28 @@ def find_threshold(
     best = reached[-1] if name == "precision" else reached[0]
     shares = found[best] / flagged[best], found[best] / found[-1]
     return Threshold(float(cuts[best]), float(shares[0]), float(shares[1]), len(labels))
+
+
+def best_threshold(labels: np.ndarray, log_odds: np.ndarray) -> float:
+    """The threshold with the best macro-F1, moved toward 0.5 if the events are few.
+
+    Each event counts as a rumor by its calibrated probability. The labels themselves would let a
+    few lucky events choose the threshold.
+    """
+    rarer = np.bincount(labels, minlength=2).min()
+    if not rarer or not np.ptp(log_odds):
+        return THRESHOLD
+    calibration = fit_calibration(log_odds[None, :, None], labels)
+    chances = expit(log_odds * calibration.weights[0] + calibration.offsets[0])
+    cuts, flagged, found = _cuts(expit(log_odds), chances)
+    missed, false_alarms = found[-1] - found, flagged - found
+    counts = np.column_stack([len(labels) - flagged - missed, false_alarms, missed, found])
+    best = cuts[score("macro_f1", counts.reshape(-1, 2, 2)).argmax()]
+    return float(THRESHOLD + (best - THRESHOLD) * rarer / (rarer + _FEW_EVENTS))
+
+
+def _cuts(scores: np.ndarray, rumors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From the strictest cut to the loosest: its value, and the events and rumors above it."""
+    levels, level_of = np.unique(-scores, return_inverse=True)
+    cuts = -(levels + np.append(levels[1:], _BELOW_ALL)) / 2
+    return cuts, np.bincount(level_of).cumsum(), np.bincount(level_of, rumors).cumsum()

@@ -1,7 +1,6 @@
 """Writes a model folder's `.keras` file, and reads it without running code that it brings."""
 
 import json
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,11 +22,7 @@ _READ_FILES = ("TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer", "Lamb
 def network_bytes(network: keras.Model, folder: Path) -> bytes:
     """Made inside `folder`, so that a full temporary folder does not lose a finished training."""
     with scratch_folder(folder) as scratch:
-        usual, tempfile.tempdir = tempfile.tempdir, str(scratch)  # Keras makes a folder there too
-        try:
-            network.save(scratch / "network.keras")
-        finally:
-            tempfile.tempdir = usual
+        network.save(scratch / "network.keras")
         return (scratch / "network.keras").read_bytes()
 
 

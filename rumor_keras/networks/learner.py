@@ -10,9 +10,8 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
-from rumor_keras.learner import Learner, Schedule, TrainingConfig, TrainingData
+from rumor_keras.learner import SIMILAR, HeldOut, Learner, Schedule, TrainingConfig, TrainingData
 from rumor_keras.networks import outputs as heads
-from rumor_keras.networks.attention import Attention
 from rumor_keras.networks.fast.swap import with_fast_layers
 from rumor_keras.networks.fitting import fit_network, seeded
 from rumor_keras.pipeline.batches import Examples, Feed, Inputs, Signature, unpacked
@@ -30,16 +29,14 @@ class NetworkLearner(Learner[Config]):
 
     prediction_batch_size: ClassVar[int] = 128
     model: keras.Model
-    preprocessor: Any = None  # a paper's, if it reads through one
+    trains_network = True
 
     def __init__(
         self, options: dict[str, Any], language: str, seed: int, build: Builder | None = None
     ) -> None:
-        if build:
-            raise InputError("this model takes no build function; use dlstm or rdnn with it")
         if hasattr(options.get("optimizer"), "get_config") and "learning_rate" in options:
             raise InputError("an optimizer object has its own learning_rate; set it there")
-        super().__init__(options, language, seed)
+        super().__init__(options, language, seed, build)
 
     @abstractmethod
     def adapt(self, train: Corpus) -> None:
@@ -59,9 +56,9 @@ class NetworkLearner(Learner[Config]):
     @abstractmethod
     def restore(self, state: dict[str, Any]) -> None: ...
 
-    def attention(self, corpus: Corpus) -> list[Attention] | None:
-        """The weights on each event's words, or None if there is no attention over words."""
-        return None
+    def held_out(self, data: TrainingData) -> dict[str, HeldOut]:
+        _, validation = data.parts()
+        return {SIMILAR: HeldOut(validation.labels, self.log_odds(validation))}
 
     def rebuild(self) -> keras.Model:
         """After `restore`: a network with the layers of `model`, to load its weights into."""

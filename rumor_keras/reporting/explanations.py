@@ -9,14 +9,13 @@ from rich.text import Text
 
 from rumor_keras.detector.explanation import Effect, Explanation, Moment
 from rumor_keras.reporting.pages import write_page
-from rumor_keras.reporting.scores import label_name
 from rumor_keras.utils.console import for_terminal
 
 WORDS_SHOWN = 10
 REPLIES_SHOWN = 5
 LEGEND = (
     "Each number is how far the log-odds fall when that word or reply is taken out: + speaks for "
-    "rumor, - against."
+    "the class whose probability is shown, - against."
 )
 
 
@@ -25,8 +24,7 @@ def printed(explanations: Iterable[Explanation]) -> Iterator[Explanation]:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(LEGEND)
     for item in explanations:
-        verdict = f"{label_name(item.probability)}, probability {item.probability:.3f}"
-        console.print(Text(f"\nEvent {for_terminal(item.event_id)}: {verdict}", "bold"))
+        console.print(Text(f"\n{for_terminal(_verdict(item))}", "bold"))
         console.print(
             Text.assemble(*((for_terminal(p.text), _colour(p, item)) for p in item.source))
         )
@@ -48,12 +46,18 @@ def write_explanations(path: Path, explanations: Iterable[Explanation], model: s
         explanations=explanations,
         model=model,
         legend=LEGEND,
-        label_name=label_name,
+        verdict=_verdict,
         strength=_strength,
         place=_place,
         words_shown=WORDS_SHOWN,
         replies_shown=REPLIES_SHOWN,
     )
+
+
+def _verdict(item: Explanation) -> str:
+    score = f"probability {item.probability:.3f} of {item.about}"
+    why = f". The model cannot judge it, as {item.reason}" if item.reason else ""
+    return f"Event {item.event_id}: {item.label}, {score}{why}"
 
 
 def _strength(piece: Effect, item: Explanation) -> float:

@@ -12,7 +12,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.datasets.loading import load_corpus
 from rumor_keras.datasets.summary import data_name
 from rumor_keras.detector.api import Detector
 from rumor_keras.evaluation.predictions import Predictions
@@ -57,37 +56,17 @@ def write_model_report(
     >>> write_model_report(Detector("svm").fit(train), test, "report").name
     'evaluation.html'
     """
-    corpus = load_corpus(data)
+    corpus = detector.labelled(data)
     require_report_folder(Path(folder), [corpus.name])
-    if not hasattr(detector, "scores_by_deadline"):  # BRIDGE
-        from rumor_keras.detector.predictions import predictions_of
-
-        cut = 0.5 if threshold is None else threshold
-        old = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=cut)}
-        return write_old_predictions(Path(folder), predictions_of(detector, corpus), old)
     cut = detector.threshold if threshold is None else threshold
-    scores = {"model": detector.fitted.name, **detector.evaluate(corpus, threshold=cut)}
     by_deadline = {
         hours: replace(predictions, threshold=cut)
         for hours, predictions in detector.scores_by_deadline(corpus).items()
     }
+    scores = {"model": detector.fitted.name, **by_deadline[None].summary()}
+    scores["seen_in_training"] = int(detector.seen_in_training(corpus).sum())
     return write_predictions(
         Path(folder), corpus, by_deadline[None], scores, detector.history, by_deadline
-    )
-
-
-def write_old_predictions(folder: Path, old: Any, scores: dict[str, Any]) -> Path:  # BRIDGE
-    from scipy.special import logit
-
-    def new(probabilities: np.ndarray) -> Predictions:
-        its = old.corpus
-        return Predictions(
-            its.ids, its.classes, its.labels, logit(probabilities), scores["threshold"]
-        )
-
-    by_deadline = {hours: new(its) for hours, its in old.by_deadline.items()}
-    return write_predictions(
-        folder, old.corpus, new(old.probabilities), scores, old.history, by_deadline
     )
 
 

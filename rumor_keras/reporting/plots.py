@@ -76,7 +76,7 @@ def plot_confusion_matrix(
             ax=figure.subplots(),
         ).ax_
         axes.grid(False)
-        axes.set_title(f"Confusion matrix at {threshold:.3g}")
+        axes.set_title(f"Confusion matrix at {np.mean(threshold):.3g}")
     return figure
 
 

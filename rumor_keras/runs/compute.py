@@ -2,12 +2,14 @@
 
 import importlib
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
+from rumor_keras.detector.holdout import fit_folds
 from rumor_keras.detector.registry import model_info
 from rumor_keras.evaluation.splits import few_labels_fold, make_folds
 from rumor_keras.pipeline import filters
@@ -27,17 +29,15 @@ def compute(corpus: Corpus, run: Run) -> Result:
     language = detect_language(corpus)
     if run.replies_only:  # only now, as the source posts decide the folds and the language
         corpus = filters.without_source_texts(corpus)
-    probabilities, last_probabilities, histories, notes = [], [], [], []
-    for fold in folds:
-        last_epoch = _last_epoch(run)
-        fit_started = time.perf_counter()
-        detector = _detector(corpus, run, language).fit(
-            corpus.take(fold.known), held_out=fold.held_out, callbacks=last_epoch
-        )
-        learner, test = detector.fitted.learner, corpus.take(fold.test)
-        notes.append(learner.notes | {"fit_seconds": time.perf_counter() - fit_started})
-        histories.append(learner.history)
-        probabilities += detector.predict(test, run.test_hours).tolist()
+    last_epoch, new_detector = _last_epoch(run), partial(_detector, corpus, run, language)
+    probabilities, last_probabilities, histories, notes, thresholds, unknown = [], [], [], [], [], 0
+    for detector, test, seconds in fit_folds(new_detector, corpus, folds, last_epoch):
+        scores = detector.scores(test, run.test_hours)
+        probabilities += scores.probabilities.tolist()
+        unknown += int(scores.unlike_training.sum())
+        thresholds.append(detector.threshold)
+        histories.append(detector.history)
+        notes.append(detector.fitted.learner.notes | {"fit_seconds": seconds})
         for callback in last_epoch:
             callback.restore()
             last_probabilities += detector.predict(test, run.test_hours).tolist()
@@ -54,6 +54,8 @@ def compute(corpus: Corpus, run: Run) -> Result:
         notes=notes,
         seconds=time.perf_counter() - started,
         last_probabilities=last_probabilities,
+        thresholds=thresholds,
+        unknown=unknown,
     )
 
 
@@ -76,7 +78,8 @@ def _visible(corpus: Corpus, run: Run) -> Corpus:
 
 
 def _detector(corpus: Corpus, run: Run, language: str) -> Detector:
-    arguments = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build, **run.settings}
+    arguments = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build}
+    arguments |= {"threshold": run.threshold, **run.settings}
     if run.replies_only:
         arguments.setdefault("language", language)
     if run.encoder:

@@ -102,7 +102,7 @@ class Run:
         vectors = Path(self.settings.get("vectors", "")).expanduser()
         files = [path.stat() for path in (vectors, *vectors.parents) if path.is_file()]  # or a zip
         stamp = [(file.st_size, file.st_mtime_ns) for file in files]
-        entry = (info.learner, info.options)
+        entry = info.learner
         encoder = None
         if self.encoder and self.encoder != "none":
             encoder = open_encoder(find_checkpoint(self.encoder)).checkpoint.checksum

@@ -1,20 +1,21 @@
-"""Views of an event as a bag of n-grams: which posts, which units, how long."""
+"""Events as bags of n-grams: of which posts, of which units, and with which weights."""
 
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
 from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.text.ngrams import Counts, characters, hash_strings, pair_keys
+from rumor_keras.text.normalizing import normalized, unmasked
 from rumor_keras.text.rules import Lemmas
-from rumor_keras.text.tfidf import Tfidf, frequencies_by_class
+from rumor_keras.text.tfidf import Tfidf
 from rumor_keras.text.tokenizers import cleaned_words, raw_words
 from rumor_keras.utils.ragged import Ragged
+from rumor_keras.utils.threads import thread_pool
 
 Unit = Literal["characters", "cased characters", "shapes", "words", "cleaned words", "word pairs"]
 _PAIR_WINDOW = 12
@@ -23,29 +24,7 @@ _PAIR_WINDOW = 12
 _BYTES_AT_ONCE = 6_000_000
 _NGRAMS_IN_ALL, _NGRAMS_A_POST = 12_000_000, 1200
 
-
-class Known(NamedTuple):
-    """For some events: the counts of a vocabulary's n-grams, and how many n-grams they hold."""
-
-    counts: sparse.csr_array
-    totals: np.ndarray
-
-    @classmethod
-    def of(cls, tfidf: Tfidf, counts: Counts) -> "Known":
-        return cls(tfidf.counts(counts), counts.matrix.sum(axis=1))
-
-    @classmethod
-    def stacked(cls, parts: "list[Known]") -> "Known":
-        if len(parts) == 1:
-            return parts[0]
-        matrices, totals = zip(*parts, strict=True)
-        return cls(sparse.vstack(matrices, format="csr"), np.concatenate(totals))
-
-    def rows(self, events: np.ndarray) -> "Known":
-        return Known(self.counts[events], self.totals[events])
-
-    def columns(self, kept: np.ndarray) -> "Known":
-        return Known(self.counts[:, kept], self.totals)
+_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +32,8 @@ class Channel:
     """N-grams of `smallest` to `largest` units.
 
     In `shapes`, "Day 12!" reads "Aa 0!". `word pairs` are any two cleaned words near each other.
-    With `normalize`, the texts are first brought to Unicode's form NFKC.
+    With `unmask`, disguised letters are restored, and with `normalize` the texts are brought to
+    Unicode's form NFKC. An event's TF-IDF vector has the length `weight`.
     """
 
     posts: Literal["source", "replies", "all"]
@@ -64,9 +44,12 @@ class Channel:
     size: int | None = 500_000
     idf_power: float = 1.0
     normalize: bool = False
+    unmask: bool = False
+    weight: float = 1.0
 
     def text_counts(self, texts: Texts, language: str, lemmas: Lemmas = None) -> Counts:
         """One row for each distinct text."""
+        texts = unmasked(texts) if self.unmask else texts
         texts = normalized(texts) if self.normalize else texts
         if lemmas is not None and self.unit in ("cleaned words", "word pairs"):
             return self._count(texts, language, lemmas)
@@ -86,18 +69,15 @@ class Channel:
         posts = corpus.posts.keep(~corpus.is_source) if self.posts == "replies" else corpus.posts
         return self.text_counts(corpus.texts, language, lemmas).pooled(posts)
 
-    def known(self, tfidf: Tfidf, corpus: Corpus, language: str, lemmas: Lemmas = None) -> Known:
+    def known(
+        self, tfidf: Tfidf, corpus: Corpus, language: str, lemmas: Lemmas = None
+    ) -> sparse.csr_array:
         """Each event's counts of the n-grams in `tfidf`."""
         chunks = corpus.sources.chunks() if self._is_large(corpus) else [corpus]
-        return Known.stacked([Known.of(tfidf, self.counts(c, language, lemmas)) for c in chunks])
+        parts = [tfidf.counts(self.counts(chunk, language, lemmas)) for chunk in chunks]
+        return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
 
-    def fit(self, corpus: Corpus, language: str, emphasis: bool = False) -> Tfidf:
-        tfidf, known = self.fit_known(corpus, language)
-        if not emphasis:
-            return tfidf
-        return tfidf.emphasising(frequencies_by_class(known.counts, corpus.labels))
-
-    def fit_known(self, corpus: Corpus, language: str) -> tuple[Tfidf, Known]:
+    def fit(self, corpus: Corpus, language: str) -> tuple[Tfidf, sparse.csr_array]:
         """The vocabulary with its IDF, and each event's counts of it.
 
         A large corpus gives the vocabulary from a random sample of its posts. If those are also
@@ -107,17 +87,73 @@ class Channel:
         sample = _sample(corpus.sources) if self._is_large(corpus) else corpus
         counts = self.counts(sample, language)
         tfidf = Tfidf.fit(counts, self.min_documents, self.size, self.idf_power)
-        known = Known.of(tfidf, counts)
+        known = tfidf.counts(counts)
         if len(sample) == len(corpus):
             return tfidf, known
         allowed = max(_NGRAMS_IN_ALL / len(corpus), _NGRAMS_A_POST)
-        tfidf = tfidf.thinned(allowed * len(sample) / max(known.counts.nnz, 1))
+        tfidf = tfidf.thinned(allowed * len(sample) / max(known.nnz, 1))
         del sample, counts, known  # before the rest is counted
         return tfidf, self.known(tfidf, corpus, language)
 
     def _is_large(self, corpus: Corpus) -> bool:
         """Replies are only ever read as single words, which take little memory."""
         return self.posts == "source" and is_large(corpus.sources.texts)
+
+
+@dataclass(frozen=True)
+class Features:
+    """The TF-IDF vectors of several channels, side by side."""
+
+    channels: Sequence[Channel]
+    tfidfs: Sequence[Tfidf]
+    language: str
+    lemmas: Lemmas = None
+
+    @classmethod
+    def fit(
+        cls, channels: Sequence[Channel], corpus: Corpus, language: str
+    ) -> tuple[Self, list[sparse.csr_array]]:
+        """The features that `corpus` gives, and its own `blocks`."""
+        with thread_pool(threads_for(corpus)) as pool:
+            fitted = pool.map(lambda channel: channel.fit(corpus, language), channels)
+            tfidfs, counts = zip(*fitted, strict=True)
+            return cls(channels, tfidfs, language), list(pool.map(_block, channels, tfidfs, counts))
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        channels = [Channel(**channel) for channel in state["channels"]]
+        tfidfs = [Tfidf(**tfidf) for tfidf in state["tfidfs"]]
+        return cls(channels, tfidfs, state["language"], state["lemmas"])
+
+    def blocks(self, corpus: Corpus) -> list[sparse.csr_array]:
+        """A matrix for each channel, with a row for each event."""
+
+        def block(channel: Channel, tfidf: Tfidf) -> sparse.csr_array:
+            return _block(channel, tfidf, channel.known(tfidf, corpus, self.language, self.lemmas))
+
+        with thread_pool(threads_for(corpus)) as pool:
+            return list(pool.map(block, self.channels, self.tfidfs))
+
+    def times(self, corpus: Corpus, weights: np.ndarray) -> np.ndarray:
+        """The output of a linear model. `weights` has a row for each feature, and then the bias."""
+        *parts, bias = np.split(weights.astype(float), np.cumsum(list(map(len, self.tfidfs))))
+        products = (block @ part for block, part in zip(self.blocks(corpus), parts, strict=True))
+        return sum(products, bias.repeat(len(corpus), axis=0))
+
+
+def joined(blocks: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    return sparse.hstack(blocks, format="csr")
+
+
+def threads_for(corpus: Corpus) -> int:
+    """A large corpus is worked on one part at a time, to save memory."""
+    return 1 if is_large(corpus.sources.texts) else _THREADS
+
+
+def _block(channel: Channel, tfidf: Tfidf, counts: sparse.csr_array) -> sparse.csr_array:
+    matrix = tfidf.weigh(counts)
+    matrix.data *= channel.weight
+    return matrix
 
 
 def is_large(texts: Texts) -> bool:
@@ -129,18 +165,6 @@ def _sample(corpus: Corpus) -> Corpus:
     order = np.random.default_rng(0).permutation(len(corpus))
     fits = np.cumsum(corpus.event_bytes[order]) <= _BYTES_AT_ONCE
     return corpus.take(np.sort(order[fits])).compact()
-
-
-def normalized(texts: Texts) -> Texts:
-    """The same texts in NFKC, where a no-break space is a space and an accent joins its letter."""
-    if "NFKC" not in texts.derived:
-        plain = [unicodedata.normalize("NFKC", text) for text in texts.strings.to_pylist()]
-        strings = pa.array(plain, pa.large_string())
-        changed = not strings.equals(texts.strings)
-        # If another thread was quicker, its copy stays, and with it all that is cached there.
-        texts.derived.setdefault("NFKC", Texts(strings, texts.cache_folder) if changed else None)
-    other = texts.derived["NFKC"]
-    return texts if other is None else other
 
 
 def _words(texts: Texts, unit: Unit, language: str, lemmas: Lemmas) -> tuple[np.ndarray, Ragged]:

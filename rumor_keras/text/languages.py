@@ -1,7 +1,7 @@
-"""Detects posts whose script or language differs from that of the training posts.
+"""How a model of format 2 tells posts in another script or language. Its scores depend on this.
 
 Within a script, a post is in a known language if the training words' letter n-grams predict its
-letters better than letter frequencies alone do. No list of languages is needed.
+letters better than letter frequencies alone do. Newer models use `closeness.py`.
 """
 
 import unicodedata
@@ -16,18 +16,12 @@ import pyarrow.compute as pc
 from rumor_keras.corpus import Corpus
 from rumor_keras.text.ngrams import characters, count_matrix, ngram_keys
 from rumor_keras.text.tokens import Tokens
-from rumor_keras.utils.packing import pack, unpack
 from rumor_keras.utils.ragged import Ragged
 
 _ORDER = 4
 _SMOOTHING = 10.0
-# Posts in the training language gain about 1 nat per letter, and those in another about 0. A post
-# needs this share of what nine in ten held-out posts gain, and never comes closer than the margin.
-_SHARE_OF_USUAL, _MARGIN = 0.4, 0.25
 # In nats per post, so that one odd name does not make a short post foreign.
 _DOUBT = 3.0
-# A script is known if it is the main one of this many training posts, or of this share of them.
-_LEAST_POSTS, _LEAST_SHARE = 20, 0.1
 # How many letters a character counts for. These are not alphabets, so spelling is not tested.
 # Kana counts most, as it is what tells Japanese from Chinese.
 _SYLLABIC = {"CJK": 3, "HANGUL": 3, "KANA": 6}
@@ -75,19 +69,6 @@ class _Spelling:
     counts: np.ndarray
     letters: float
 
-    @classmethod
-    def fit(cls, posts: _Posts, rows: np.ndarray, script: str) -> Self:
-        uses = posts.tokens.counts(rows) * (posts.word_scripts == script)
-        used = np.flatnonzero(uses)
-        # The root stops the frequent words of one story from dominating the model.
-        words, weights = _spelled(posts.tokens.words.take(used)), np.sqrt(uses[used])
-        grams = [ngram_keys(words, size) for size in range(1, _ORDER + 1)]
-        each = [np.repeat(weights, gram.lengths) for gram in grams]
-        each[0][words.offsets[:-1]] = 0  # a word's two spaces count as one
-        keys, places = np.unique(np.concatenate([g.values for g in grams]), return_inverse=True)
-        counts = np.bincount(places, np.concatenate(each)).astype(np.float32)
-        return cls(keys, counts, float(each[0].sum()))
-
     def gains(self, posts: _Posts, script: str) -> tuple[np.ndarray, np.ndarray]:
         """Each post's log-likelihood minus that under letter frequencies, and its letters."""
         chosen = np.flatnonzero(posts.word_scripts == script)
@@ -115,77 +96,38 @@ class _Spelling:
 
 @dataclass(frozen=True, eq=False)
 class Languages:
-    """The scripts of the training posts and, for each alphabet, their spelling and least gain.
-
-    Example:
-        Languages.fit(training_texts).knows(pa.array(["Der Stadtrat hat heute getagt."]))
-    """
+    """The scripts of the training posts and, for each alphabet, their spelling and least gain."""
 
     scripts: list[str]
     alphabets: dict[str, tuple[_Spelling, float]]
 
     @classmethod
-    def fit(cls, texts: pa.Array) -> Self:
-        posts = _Posts.of(texts)
-        names, counts = np.unique(posts.scripts, return_counts=True)
-        scripts = names[counts >= min(_LEAST_POSTS, _LEAST_SHARE * len(texts))].tolist()
-        alphabets = {}
-        for script in sorted(set(scripts) - {*_SYLLABIC, _NO_LETTERS}):
-            rows = np.flatnonzero(posts.scripts == script)
-            if len(rows) >= _LEAST_POSTS:
-                gains, letters = _Spelling.fit(posts, rows[::2], script).gains(posts, script)
-                usual = float(np.quantile(gains[rows[1::2]] / letters[rows[1::2]], 0.1))
-                least = min(_SHARE_OF_USUAL * usual, usual - _MARGIN)
-                alphabets[script] = _Spelling.fit(posts, rows, script), least
-        return cls(scripts, alphabets)
+    def restore(cls, state: dict[str, Any]) -> Self:
+        alphabets = {
+            script: (_Spelling(**spelling), least)
+            for script, (spelling, least) in state["alphabets"].items()
+        }
+        return cls(state["scripts"], alphabets)
 
-    def knows(self, texts: pa.Array) -> np.ndarray:
-        """Whether each text is written like the training posts. An empty one never is."""
+    def unlike(self, corpus: Corpus) -> np.ndarray:
+        """Whether each event's first posts are empty, or in another script or language."""
+        first = corpus.posts.cut(_POSTS_A_THREAD)
+        lists = pa.LargeListArray.from_arrays(
+            first.offsets, corpus.texts.strings.take(first.values)
+        )
+        texts = pc.binary_join(lists, pa.scalar(" ", pa.large_string()))
         posts = _Posts.of(texts)
         known = np.isin(posts.scripts, self.scripts)
         for script, (spelling, least) in self.alphabets.items():
             gains, letters = spelling.gains(posts, script)
             known &= (posts.scripts != script) | (gains >= least * letters - _DOUBT)
-        return known & pc.match_substring_regex(texts, r"[^\pZ\pC]").to_numpy(zero_copy_only=False)
+        visible = pc.match_substring_regex(texts, r"[^\pZ\pC]").to_numpy(zero_copy_only=False)
+        return ~(known & visible)
 
-    def unlike(self, corpus: Corpus) -> np.ndarray:
-        """Whether each event is empty, or in another script or language."""
-        return ~self.knows(openings(corpus))
-
-    def to_json(self) -> dict[str, Any]:
-        alphabets = {
-            script: {
-                "keys": pack(spelling.keys, ">u8"),
-                "counts": pack(spelling.counts),
-                "letters": spelling.letters,
-                "least_gain": least,
-            }
-            for script, (spelling, least) in self.alphabets.items()
-        }
-        return {"scripts": self.scripts, "alphabets": alphabets}
-
-    @classmethod
-    def from_json(cls, state: dict[str, Any]) -> Self:
-        alphabets = {
-            script: (
-                _Spelling(unpack(its["keys"], ">u8"), unpack(its["counts"]), its["letters"]),
-                its["least_gain"],
-            )
-            for script, its in state["alphabets"].items()
-        }
-        return cls(state["scripts"], alphabets)
-
-
-def openings(corpus: Corpus) -> pa.Array:
-    """Each event's source post and first replies, as one text."""
-    posts = corpus.posts.cut(_POSTS_A_THREAD)
-    texts = pa.LargeListArray.from_arrays(posts.offsets, corpus.texts.strings.take(posts.values))
-    return pc.binary_join(texts, pa.scalar(" ", pa.large_string()))
-
-
-def main_scripts(texts: pa.Array) -> np.ndarray:
-    """The script of most of each text, such as LATIN, or CJK for Chinese."""
-    return _Posts.of(texts).scripts
+    def reasons(self, corpus: Corpus) -> np.ndarray:
+        return np.array(["", "it is empty, or in another language"], object)[
+            self.unlike(corpus) * 1
+        ]
 
 
 def _spelled(words: pa.Array) -> Ragged:

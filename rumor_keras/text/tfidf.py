@@ -1,7 +1,7 @@
 """TF-IDF over hashed n-grams: scikit-learn's smooth IDF, sublinear counts and unit rows."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from rumor_keras.text.ngrams import Counts
-from rumor_keras.utils.packing import pack, unpack
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +26,8 @@ class Tfidf:
         known = np.flatnonzero(frequencies >= min_documents)
         # Ties go by hash, so that the order depends only on the fitted documents.
         ranked = known[np.lexsort((counts.keys[known], -frequencies[known]))][:size]
-        return cls.of(counts.keys[ranked], frequencies[ranked], counts.matrix.shape[0], idf_power)
-
-    @classmethod
-    def of(
-        cls, keys: np.ndarray, frequencies: np.ndarray, documents: int, idf_power: float
-    ) -> Self:
-        """From the number of the `documents` that hold each n-gram."""
-        idf = np.log((1 + documents) / (1 + frequencies)) + 1
-        return cls(keys, (idf**idf_power).astype(np.float32))
+        idf = np.log((1 + counts.matrix.shape[0]) / (1 + frequencies[ranked])) + 1
+        return cls(counts.keys[ranked], (idf**idf_power).astype(np.float32))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -67,28 +59,6 @@ class Tfidf:
 
     def transform(self, counts: Counts) -> sparse.csr_array:
         return self.weigh(self.counts(counts))
-
-    def emphasising(self, by_class: np.ndarray) -> "Tfidf":
-        """Multiply each weight by the square root of its n-gram's naive Bayes log-count ratio.
-
-        `by_class` is what `frequencies_by_class` gives for these n-grams.
-        """
-        others, rumors = by_class + 1
-        leaning = np.abs(np.log(rumors / rumors.sum()) - np.log(others / others.sum()))
-        return Tfidf(self.keys, (self.weights * np.sqrt(leaning)).astype(np.float32))
-
-    def to_json(self) -> dict[str, str]:
-        return {"keys": pack(self.keys, ">u8"), "weights": pack(self.weights)}
-
-    @classmethod
-    def from_json(cls, state: dict[str, Any]) -> Self:
-        return cls(unpack(state["keys"], ">u8"), unpack(state["weights"]))
-
-
-def frequencies_by_class(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """How many non-rumors hold each n-gram, and in a second row how many rumors do."""
-    present = _with_data(counts, np.ones_like(counts.data))
-    return np.array([(labels == label).astype(np.float32) @ present for label in (0, 1)], np.int64)
 
 
 def _with_data(matrix: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:

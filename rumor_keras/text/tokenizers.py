@@ -5,11 +5,13 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from rumor_keras.corpus import Corpus, Texts
 from rumor_keras.text.lemmas import lemma_table
 from rumor_keras.text.libraries import TEXT_LIBRARIES
+from rumor_keras.text.ngrams import count_matrix
 from rumor_keras.text.rules import STOP_WORDS, URL, Lemmas, clean_runs, decode
 from rumor_keras.text.segmentation import segment
 from rumor_keras.text.tokens import Tokens
@@ -50,13 +52,23 @@ def cleaned_words(texts: Texts, skip_rules: Collection[str] = (), lemmas: Lemmas
     return tokens
 
 
-def lemmas_of(train: Corpus, skip_rules: Sequence[str] = ()) -> dict[str, str]:
-    """The lemmas that a model of these posts needs: of their words, in any form."""
+def lemmas_of(
+    train: Corpus, skip_rules: Sequence[str] = (), needed: Collection[str] = ()
+) -> dict[str, str]:
+    """The lemmas that a model of these single posts stores: of their words, in any form.
+
+    A word of only one post could give that post away, so it is left out unless it is `needed`.
+    """
     if "lemmatize" in skip_rules:
         return {}
-    tokens = cleaned_words(train.texts, {*skip_rules, "lemmatize", "drop_stop_words"})
-    used = tokens.words.filter(tokens.counts(train.text_ids) > 0).to_pylist()
-    return lemma_table([*used, *STOP_WORDS])
+    lemmas = cleaned_words(train.texts, skip_rules)
+    uses = count_matrix(lemmas.codes.take(train.text_ids), len(lemmas.words)).tocsc()
+    uses.sum_duplicates()
+    kept = {*lemmas.words.filter(np.diff(uses.indptr) > 1).to_pylist(), *STOP_WORDS, *needed}
+    forms = cleaned_words(train.texts, {*skip_rules, "lemmatize", "drop_stop_words"})
+    used = forms.words.filter(forms.counts(train.text_ids) > 0).to_pylist()
+    table = lemma_table([*used, *STOP_WORDS])
+    return {form: lemma for form, lemma in table.items() if {form, lemma, lemma.lower()} & kept}
 
 
 def _tweet_tokens(strings: pa.Array) -> Tokens:

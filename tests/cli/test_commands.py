@@ -14,6 +14,7 @@ from tiny_encoder import write_encoder
 from rumor_keras import Detector
 from rumor_keras.detector.explanation import without_words
 
+POST = "紧急扩散，北港地铁全线停运，现场围了不少人，马上就删！"
 HOSTILE = ["=1+1", "@SUM(A1)", "<script>alert(1)</script>", r"$x$ \input{secret}", ""]
 
 
@@ -61,22 +62,51 @@ def test_a_200_row_csv_goes_through_train_evaluate_predict_and_explain(
     assert probability in shown and probability in (tmp_path / "why.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("model", ["auto", "rdnn"])
+def test_several_classes_go_through_train_evaluate_predict_and_explain(
+    cli, tmp_path, english, model
+):
+    table, folder = tmp_path / "posts.csv", tmp_path / "model"
+    frame = pd.DataFrame({"text": english.sources.post_texts(), "label": english.topics})
+    frame.to_csv(table, index=False)
+    assert "--multiclass" in cli("train", table, "--out", folder, fails=True)
+    small = ["--set", "vectors=glove", "--set", "batch_size=8", "--epochs", 3] * (model == "rdnn")
+    shown = cli("train", table, "--multiclass", "--model", model, "--out", folder, *small)
+    assert "Macro-F1" in shown and "F1 by class: food" in shown and "no better" not in shown
+
+    frame[frame["label"] != "food"].to_csv(table, index=False)  # a test file may lack a class
+    scores = json.loads(cli("evaluate", folder, table, "--json", "--out", tmp_path / "report"))
+    assert scores["accuracy"] > 0.9 and scores["f1_by_class"]["food"] == 0
+    assert "Predicted storm" in cli("evaluate", folder, table)
+    (row,) = rows_of(cli("predict", folder, "--text", post := frame["text"][0]))
+    assert list(row)[3:] == [f"probability_{name}" for name in sorted(set(english.topics))]
+    assert row["label"] == english.topics[0]
+    assert row["probability"] == row[f"probability_{row['label']}"]
+    assert f"{float(row['probability']):.3f} of {row['label']}" in cli(
+        "explain", folder, "--text", post
+    )
+    assert "two classes" in cli("predict", folder, table, "--threshold", 0.3, fails=True)
+
+
 def test_a_named_split_saves_the_model_that_was_scored(cli, tmp_path):
     scores = json.loads(
         cli("train", "sample-en", "--out", tmp_path, "--split", "grouped", "--json")
     )
     assert scores["events"] + scores["training_events"] == 240
-    assert len(Detector.load(tmp_path).fitted.learner.out_of_fold[0]) == scores["training_events"]
+    assert (
+        len(Detector.load(tmp_path).fitted.held_out["similar posts"].labels)
+        == scores["training_events"]
+    )
 
 
-def test_offline_train_says_first_that_it_has_no_encoder_and_later_what_it_learned(
+def test_offline_train_says_once_that_it_has_no_encoder_and_later_what_it_learned(
     english, tmp_path
 ):
     labels = np.random.default_rng(0).permutation(english.labels)
     frame = pd.DataFrame({"text": english.sources.post_texts(), "label": labels})
     frame.to_csv(tmp_path / "noise.csv", index=False)
     done = python("-m", "rumor_keras", "train", "noise.csv", "--out", "model", cwd=tmp_path)
-    assert done.stderr.startswith("Using the n-grams alone") and done.stderr.count("n-grams") == 1
+    assert done.stderr.count("Using the n-grams alone") == 1
     assert "n-grams alone" in done.stdout.splitlines()[0]
     assert "no better than the majority class" in done.stdout and "all 240 events" in done.stdout
 
@@ -85,9 +115,7 @@ def test_train_names_its_encoder_and_evaluate_counts_posts_that_it_cannot_judge(
     encoder = f"encoder={write_encoder(tmp_path / 'tiny')}"
     shown = cli("train", "sample-en", "--out", tmp_path / "model", "--set", encoder)
     assert "the encoder tiny" in shown.splitlines()[0] and "no better" not in shown
-    assert "Unlike the training posts: 240 of 240" in cli(
-        "evaluate", tmp_path / "model", "sample-zh"
-    )
+    assert "Unknown: 240 of 240" in cli("evaluate", tmp_path / "model", "sample-zh")
 
 
 @pytest.fixture(scope="module")
@@ -119,15 +147,15 @@ def test_predict_keeps_input_order_and_cuts_at_the_deadline(cli, thread_model, t
 
 def test_standard_input_and_a_quiet_start(thread_model):
     done = python(
-        "-m", "rumor_keras", "predict", thread_model, "-", stdin="第一条\n\n第三条\n", LC_ALL="C"
+        "-m", "rumor_keras", "predict", thread_model, "-", stdin=f"{POST}\n\n{POST}\n", LC_ALL="C"
     )
     assert len(rows_of(done.stdout)) == 3
     assert done.stderr.splitlines() == [
         "Read standard input",
         "  Columns: text = the whole line or file",
         "  Rows: 3 read, 1 empty posts; left out nothing",
-        "Unlike the training posts: 1 of 3 (empty, or in another script or language). Their score "
-        "is the share of rumors in training, 0.500.",
+        "Unknown: 1 of 3 events are empty, too long, or unlike the training posts, so their "
+        "probabilities mean little. explain gives the reason for each.",
     ]
 
 
@@ -193,7 +221,10 @@ def test_data_and_audit(cli):
         ("reproduce table44", "unknown target"),
         ("reproduce table4 --preset slow", "unknown preset"),
         ("train absent.csv --out m", "absent.csv: no such file"),
-        ("train sample --out m --model svm", "only a baseline"),
+        ("train sample --out m --model svn", "unknown model"),
+        ("train sample --out m --set paths=deep", "no longer trained"),
+        ("train sample --out m --precision 0.9 --recall 0.9", "either"),
+        ("train sample --out m --precision 0.9999", "out of reach"),
         ("train sample --out m --split odd", "unknown split"),
         ("train sample --out m --set depth=3", "unknown setting"),
         ("train sample --out m --set min_epochs=x", "--set takes"),

@@ -142,7 +142,8 @@ def test_a_queue_keeps_the_users_columns_and_sorts_across_chunks(
     ]
     queue = rows_of(cli("predict", model, new_posts, "--keep-columns", "--sort"))
     assert queue != kept and sorted(queue, key=lambda row: int(row["event_id"])) == kept
-    assert pd.Series([float(row["probability"]) for row in queue]).is_monotonic_decreasing
+    keys = [(row["label"] == "unknown", -float(row["probability"])) for row in queue]
+    assert keys == sorted(keys)
     (row,) = rows_of(cli("predict", model, "--text", "=1+1", "--keep-columns"))
     assert row["text"] == "'=1+1"
 
@@ -179,6 +180,34 @@ def test_the_three_ways_to_set_a_threshold(cli, capsys, model, new_posts):
     )
 
 
+def test_train_stores_a_goal_that_predict_then_keeps(cli, capsys, new_posts, tmp_path):
+    shown = cli(
+        "train", "sample-en", "--model", "rdnn-plus", "--out", tmp_path / "m", "--recall", 0.95
+    )
+    detector = Detector.load(tmp_path / "m")
+    assert detector.threshold == detector.find_threshold(recall=0.95).value < 0.4
+    assert f"threshold is {detector.threshold:.3f}, for a recall of 0.95" in shown
+    assert cli("predict", tmp_path / "m", new_posts) != cli(
+        "predict", tmp_path / "m", new_posts, "--threshold", 0.5
+    )
+    assert "recall 0.9" in notices(capsys, "predict", tmp_path / "m", new_posts)
+
+
+def test_a_thread_models_promise_is_refused_for_lone_posts(cli, trained, tmp_path):
+    trained("drnn-plus").save(tmp_path)
+    assert cli("predict", tmp_path, "sample-zh", "--recall", 0.9)
+    assert "few or no replies" in cli(
+        "predict", tmp_path, "--text", "紧急", "--recall", 0.9, fails=True
+    )
+
+
+def test_one_post_over_the_limit_does_not_stop_a_batch(cli, model, english, tmp_path):
+    posts = english.sources.post_texts()[:3]
+    pd.DataFrame({"text": [*posts[:2], posts[2] * 1000, posts[2]]}).to_csv(tmp_path / "t.csv")
+    rows = rows_of(cli("predict", model, tmp_path / "t.csv"))
+    assert [row["label"] == "unknown" for row in rows] == [False, False, True, False]
+
+
 def test_a_networks_threshold_comes_from_its_validation_part(english, tmp_path):
     held_out = np.arange(240) < 100
     detector = Detector("cnn", epochs=1, **TINY_TWEETS).fit(english, held_out=held_out)
@@ -188,7 +217,7 @@ def test_a_networks_threshold_comes_from_its_validation_part(english, tmp_path):
     assert found.events == 100
     assert found.recall == pytest.approx(flagged[english.labels[held_out] == 1].mean())
     with pytest.raises(InputError, match="holds no scores"):
-        Detector("svm").fit(english).find_threshold(recall=0.8)
+        Detector("svm", threshold=0.5).fit(english).find_threshold(recall=0.8)
 
 
 def test_explains_page_shows_an_rdnns_attention(cli, trained, tmp_path):

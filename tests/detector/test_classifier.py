@@ -53,6 +53,18 @@ def test_any_two_labels_come_back_as_they_were_given(names, posts, english):
     assert classifier.score(texts[200:], labels[200:]) > 0.6
 
 
+def test_the_detectors_rumor_is_the_label_that_means_so(posts, english):
+    detector = RumorClassifier("svm").fit(*posts).detector_
+    assert detector.evaluate(english)["accuracy"] > 0.9
+
+
+def test_any_number_of_labels_come_back_as_they_were_given(posts, english):
+    codes = np.unique(english.topics, return_inverse=True)[1] * 3  # 12 sorts before 3 as a text
+    classifier = RumorClassifier().fit(posts[0][:200], codes[:200])
+    assert classifier.predict_proba(posts[0][200:]).shape == (40, 5)
+    assert classifier.score(posts[0][200:], codes[200:]) > 0.9
+
+
 def test_a_grid_search_over_a_pipeline_runs_in_two_processes(posts):
     table = pd.DataFrame({"user": "x", "post": posts[0]})
     pipeline = make_pipeline(make_column_transformer(("passthrough", ["post"])), RumorClassifier())
@@ -86,7 +98,7 @@ def test_a_fitted_classifier_is_pickled_and_a_clone_starts_afresh(model, setting
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (["a", "b", "c"], [0, 1, 2], "Only binary classification"),
+        (["a", "b", "c"], [0, 0, 0], "1 class"),
         (["a", "b"], [0, 1, 1], "2 posts but 3 labels"),
         (np.array([["a", "b"], ["c", "d"]]), [0, 1], "its one column"),
         ("a post", [0, 1], "list of posts"),

@@ -1,11 +1,11 @@
 """The contract that every model keeps."""
 
 import gc
-import itertools
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import reads_tweets, small_detector, threads
 from hypothesis import given, settings
@@ -14,14 +14,13 @@ from hypothesis import strategies as st
 from rumor_keras import Corpus, Detector, InputError
 from rumor_keras.baselines import svm_ts
 from rumor_keras.datasets.sample import make_sample
-from rumor_keras.detector.registry import MODELS, SAVABLE
-from rumor_keras.ensemble.calibration import fit_calibration
-from rumor_keras.evaluation.metrics import calibration_error
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.pipeline.batches import Examples
 from rumor_keras.pipeline.filters import Interval, with_followers
 from rumor_keras.utils.backend import tf
 
 UNSEEN = np.arange(200, 240)
+WITH_NETWORK = [name for name, info in MODELS.items() if not info.learner.startswith("baselines")]
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -37,27 +36,19 @@ def test_a_score_is_a_probability_and_owes_nothing_to_its_neighbours(
     assert detector.predict([]).shape == (0,)
 
 
-@pytest.mark.parametrize(
-    ("name", "paths"),
-    [
-        *((name, None) for name in SAVABLE if "plus" not in name),
-        *itertools.product(["drnn-plus", "rdnn-plus"], ["linear", "deep", "both"]),
-    ],
-)
-def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, paths, chinese, english):
-    detector = trained(name, paths=paths) if paths else trained(name)
+@pytest.mark.parametrize("name", WITH_NETWORK)
+def test_the_plain_keras_model_gives_the_detectors_scores(trained, name, chinese, english):
+    detector = trained(name)
     events = (english if reads_tweets(name) else chinese).take(UNSEEN)
     inputs = detector.inputs(events)
     assert not detector.network.compiled
     outputs = detector.network(inputs if len(inputs) > 1 else next(iter(inputs.values())))
     np.testing.assert_allclose(outputs[:, -1], detector.predict(events), atol=1e-4)
-    assert len(detector.history["loss"]) == (0 if paths == "linear" else 2)
+    assert len(detector.history["loss"]) == (0 if "plus" in name else 2)
 
 
 @pytest.mark.skipif(tf.__version__ < "2.22", reason="its optimizers keep a graph for any model")
-@pytest.mark.parametrize(
-    "name", ["dlstm", "dgru", "dsrnn-embedding", "rdnn", "drnn-plus", "rdnn-plus"]
-)
+@pytest.mark.parametrize("name", ["dlstm", "dgru", "dsrnn-embedding", "rdnn"])
 def test_tensorflow_keeps_nothing_of_a_detector_that_was_dropped(name, english):
     def graphs_and_examples():
         gc.collect()
@@ -67,8 +58,7 @@ def test_tensorflow_keeps_nothing_of_a_detector_that_was_dropped(name, english):
     corpus = english.take(np.arange(40))
     counts = []
     for _ in range(2):
-        deep = {"paths": "both"} if "plus" in name else {}
-        small_detector(name, epochs=1, **deep).fit(corpus).predict(corpus)
+        small_detector(name, epochs=1).fit(corpus).predict(corpus)
         counts.append(graphs_and_examples())
     assert counts[1] == counts[0]
 
@@ -138,33 +128,88 @@ def test_rare_rumors_are_found_and_the_probabilities_stay_honest():
     assert scores["recall"] > 0.4 and scores["calibration_error"] < 0.06
 
 
-def test_unfamiliar_posts_get_the_other_weights(trained, english):
-    linear = trained("rdnn-plus").fitted.learner.linear
-    posts = Corpus.from_texts([english.post_texts()[0], "Volcano ash grounds every plane"])
-    seen, new = linear.blocks(posts).familiarity
-    assert seen > 0.5 and new == 0
-    familiar, other = np.split(np.abs(linear.transform(posts)[0].toarray()), 2, axis=1)
-    assert familiar[0].sum() > other[0].sum() and familiar[1].sum() == 0 < other[1].sum()
+@pytest.mark.parametrize("name", [name for name in MODELS if "rnn-embedding" not in name])
+def test_every_model_learns_saves_and_explains_three_classes(name, tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    words = np.array(["storm flood", "virus fever", "train bridge"])[labels]
+    events = [[f"{word} {rng.choice(['here', 'today', 'again'])}", word] for word in words]
+    names = np.array(["weather", "health", "travel"])[labels]
+    detector = small_detector(name).fit(events, names, multiclass=True)
+    detector.save(tmp_path)
+    scores = Detector.load(tmp_path).scores(events)
+    assert scores.classes == ("health", "travel", "weather") and scores.log_odds.shape == (90, 3)
+    np.testing.assert_allclose(scores.probabilities, detector.predict(events), atol=1e-6)
+    if name != "majority" and not detector.history.get("loss"):  # a network needs more epochs
+        assert np.array(scores.classes)[scores.predicted].tolist() == names.tolist()
+    (why,) = detector.explain(events[:1])
+    assert why.about == scores.classes[scores.predicted[0]]
+    assert why.probability == pytest.approx(scores.probabilities[0].max(), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["naive-bayes", "svm", "logistic-regression", "decision-tree"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_classical_model_scores_as_scikit_learn_does(name, classes, english):
+    from sklearn import linear_model, naive_bayes, svm, tree
+
+    labels = english.labels + (np.arange(240) % 5 == 0) * (classes - 2)
+    corpus = Corpus.from_texts(english.sources.post_texts(), labels, "abc"[:classes])
+    detector = Detector(name).fit(corpus.take(range(200)))
+    learner = detector.fitted.learner
+    rows = learner._tfidf.transform(learner.channel.counts(corpus, "en"))
+    estimator = {
+        "naive-bayes": naive_bayes.MultinomialNB(),
+        "svm": svm.LinearSVC(random_state=0),
+        "logistic-regression": linear_model.LogisticRegression(max_iter=1000),
+        "decision-tree": tree.DecisionTreeClassifier(random_state=0),
+    }[name].fit(rows[:200], labels[:200])
+    if name == "svm":
+        ours, theirs = detector.log_odds(corpus), estimator.decision_function(rows)
+    else:
+        ours, theirs = detector.predict(corpus), estimator.predict_proba(rows)[:, 3 - classes :]
+    np.testing.assert_allclose(ours, np.squeeze(theirs), atol=1e-4)
+
+
+def test_a_dataframe_gives_a_score_for_each_row_or_for_each_thread(trained):
+    frame = pd.DataFrame({"text": ["Leaked!", "", "Source?"], "conversation_id": ["a", "b", "a"]})
+    single, threaded = trained("rdnn-plus"), trained("drnn-plus")
+    np.testing.assert_array_equal(single.predict(frame), single.predict(list(frame["text"])))
+    assert single.seen_in_training(frame).shape == (3,)
+    assert threaded.scores(frame).ids.tolist() == ["a", "b"]
+    np.testing.assert_array_equal(
+        threaded.predict(frame), threaded.predict([["Leaked!", "Source?"], [""]])
+    )
+
+
+def test_a_deadline_needs_times_only_if_the_model_reads_replies(trained):
+    untimed = [["Leaked!", "Source?"]]
+    assert trained("rdnn-plus").predict(untimed, hours=1) == trained("rdnn-plus").predict("Leaked!")
+    with pytest.raises(InputError, match="no timed replies"):
+        trained("drnn-plus").predict(untimed, hours=1)
+
+
+def test_fitting_again_says_that_it_starts_from_scratch(english, tmp_path, capsys):
+    Detector("svm").fit(english).save(tmp_path)
+    assert "scratch" not in capsys.readouterr().err
+    Detector.load(tmp_path).fit(english)
+    assert "fit starts from scratch" in capsys.readouterr().err
+
+
+def test_a_post_over_the_limit_is_unknown_and_leaves_the_others_alone(trained, english):
+    posts, detector = english.sources.post_texts()[:2], trained("rdnn-plus")
+    scores = detector.scores([posts[0], posts[1] * 1000, posts[1]])
+    assert scores.unlike_training.tolist() == [False, True, False]
+    np.testing.assert_allclose(scores.probabilities[[0, 2]], detector.predict(posts))
+    assert "over the limit" in detector.explain(posts[1] * 1000)[0].reason
 
 
 def test_svm_ts_finds_one_svm_with_either_solver(monkeypatch):
     rng = np.random.default_rng(0)
     features = rng.normal(size=(300, 8))
     labels = (features[:, 0] + rng.normal(size=300) > 0.3).astype(int)
-    by_kernel = svm_ts._LinearSVM(0.1).fit(features, labels).decision_function(features)
+    by_kernel = svm_ts._fit_svm(features, labels, 0.1)
     monkeypatch.setattr(svm_ts, "_MOST_EVENTS_FOR_KERNEL", 10)
-    direct = svm_ts._LinearSVM(0.1).fit(features, labels).decision_function(features)
-    np.testing.assert_allclose(by_kernel, direct, atol=0.02)
-
-
-def test_calibration_finds_a_known_slope_and_offset():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(size=(20_000, 1))
-    truth = 1 / (1 + np.exp(-(2 * scores[:, 0] - 1.5)))
-    labels = (rng.random(20_000) < truth).astype(int)
-    (slope,), offset = fit_calibration(scores, labels, [5.0])
-    assert (slope, offset) == pytest.approx((2, -1.5), abs=0.1)
-    assert calibration_error(labels, truth) < 0.01 < calibration_error(labels, truth**2)
+    direct = svm_ts._fit_svm(features, labels, 0.1)
+    np.testing.assert_allclose(by_kernel, direct, atol=0.01)
 
 
 def test_training_stops_on_validation_and_keeps_the_best_epoch(english):
@@ -229,8 +274,10 @@ def test_four_short_posts_are_enough_to_fit(name):
         (lambda: Detector().fit(["a", "b"], [1]), "2 posts but 1 labels"),
         (lambda: Detector().fit(Corpus.from_texts(["a", "b"])), "without a label"),
         (lambda: Detector("majority").fit("sample").predict("posts.csv"), "pass Path"),
-        (lambda: Detector("majority").fit("sample").predict("x" * 50_001), "over the limit"),
-        (lambda: Detector("majority").fit("sample").save("unused"), "only a baseline"),
+        (lambda: Detector().fit(Corpus.from_texts(["x" * 50_001] * 4, [0, 1] * 2)), "the limit"),
+        (lambda: Detector("majority").fit("sample").export("unused"), "no Keras network"),
+        (lambda: Detector(paths="both").fit("sample"), "no longer trained.*such as rdnn"),
+        (lambda: Detector(threshold=2).fit("sample"), "from 0 to 1"),
     ],
 )
 def test_misuse_is_named(call, message):

@@ -2,12 +2,14 @@ import functools
 import json
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from conftest import python
+from conftest import python, small_detector
+from tiny_encoder import write_encoder
 
 from rumor_keras import (
     Detector,
@@ -20,28 +22,17 @@ from rumor_keras import (
     load_corpus,
 )
 from rumor_keras.detector import folder as model_folder
-from rumor_keras.detector.registry import SAVABLE
+from rumor_keras.detector.registry import MODELS
 from rumor_keras.networks.drnn.builder import CELLS
 from rumor_keras.text import ngrams
 from rumor_keras.utils.backend import keras, tf
 
-VERSION_1_MODELS = (
-    "dsrnn",
-    "dgru",
-    "dlstm",
-    "rdnn",
-    "cnn",
-    "lstm",
-    "bilstm",
-    "cnn-bilstm",
-    "drnn-plus",
-    "rdnn-plus",
-)
+STORED = Path(__file__).parents[1] / "stored"
 POSTS = ["紧急扩散，北港地铁全线停运，马上就删！", "Officials confirm: the brigde is shut", ""]
 
 
 def test_every_model_scores_the_same_in_a_new_process_under_the_c_locale(trained, tmp_path):
-    for name in SAVABLE:
+    for name in MODELS:
         trained(name).save(tmp_path / name)
     script = f"""
 import json
@@ -54,28 +45,19 @@ print(json.dumps(scores))
     done = python("-c", script, cwd=tmp_path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     scores = json.loads(done.stdout)
     assert done.stderr == ""
-    for name in SAVABLE:
+    for name in MODELS:
         np.testing.assert_allclose(scores[name], trained(name).predict(POSTS), atol=1e-6)
 
 
 @pytest.mark.parametrize("imports", ["rumor_keras, keras", "keras, rumor_keras"])
 def test_keras_opens_a_saved_network_after_a_bare_import(imports, trained, tmp_path):
-    names = {"rdnn": trained("rdnn"), "drnn-plus": trained("drnn-plus", paths="both")}
+    names = {"rdnn": trained("rdnn"), "gru-2": trained("gru-2")}
     for name, detector in names.items():
         detector.save(tmp_path / name)
     script = f"import {imports}, sys\n"
     script += "for file in sys.argv[1:]: print(len(keras.saving.load_model(file).layers))"
     done = python("-c", script, *(next(tmp_path.glob(f"{name}/*.keras")) for name in names))
     assert done.stdout.split() == [str(len(each.network.layers)) for each in names.values()]
-
-
-@pytest.fixture(scope="module")
-def version_1(tmp_path_factory):
-    """Models that release 0.1.0 wrote with stored/write_models.py, and the scores that it gave."""
-    folder = tmp_path_factory.mktemp("version-1")
-    with tarfile.open(Path(__file__).parents[1] / "stored/format1.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder, json.loads((folder / "scores.json").read_bytes())
 
 
 def change_defaults(monkeypatch):
@@ -86,32 +68,65 @@ def change_defaults(monkeypatch):
         monkeypatch.setattr(function, "__defaults__", defaults)
 
 
-@pytest.mark.parametrize("name", VERSION_1_MODELS)
-def test_a_version_1_folder_keeps_its_scores_whatever_the_defaults_become(
-    name, version_1, tmp_path, monkeypatch
+def stored_scores(version):
+    with tarfile.open(STORED / f"format{version}.tar.xz") as archive:
+        return json.load(archive.extractfile("scores.json"))
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """What releases 0.1.0 and 0.2.0 wrote with the scripts in stored/, by format."""
+    folder = tmp_path_factory.mktemp("released")
+    encoder = json.dumps(str(write_encoder(folder / "encoder", words=["breaking"])))
+    for version in "12":
+        with tarfile.open(STORED / f"format{version}.tar.xz") as archive:
+            archive.extractall(folder / version, filter="data")
+    for manifest in folder.glob("*/*/detector.json"):
+        manifest.write_text(manifest.read_text().replace('"ENCODER"', encoder))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(v, name) for v in "12" for name in stored_scores(v) if ".json" not in name],
+)
+def test_a_released_folder_keeps_its_scores_whatever_the_defaults_become(
+    version, name, released, tmp_path, monkeypatch
 ):
-    folder, expected = version_1[0] / name, version_1[1][name]
+    folder, expected = released / version / name, stored_scores(version)[name]
     change_defaults(monkeypatch)
-    events = load_corpus(expected["data"]).take(range(200, 240))
+    corpus = load_corpus(expected["data"])
+    posts, scores = zip(*expected["posts"].items(), strict=True)
     assert np.std(expected["last_events"]) > 0.005
     Detector.load(folder).save(tmp_path)
     for detector in (Detector.load(folder), Detector.load(tmp_path)):
-        posts, scores = zip(*expected["posts"].items(), strict=True)
         np.testing.assert_allclose(detector.predict(posts), scores, atol=1e-5)
-        np.testing.assert_allclose(detector.predict(events), expected["last_events"], atol=1e-5)
+        last = detector.predict(corpus.take(range(200, 240)))
+        np.testing.assert_allclose(last, expected["last_events"], atol=1e-5)
+        assert detector.threshold == 0.5
+        if version == "2":
+            assert detector.scores(posts).unlike_training.tolist() == expected["unlike_training"]
+            assert detector.seen_in_training(corpus).sum() == expected["seen_in_training"]
+            found = detector.find_threshold(recall=0.4).value
+            assert found == pytest.approx(expected["threshold_for_recall"])
+    if "plus" in name:
+        np.testing.assert_allclose(
+            detector.network(detector.inputs(posts))[:, 0], scores, atol=1e-4
+        )
 
 
-@pytest.mark.parametrize("rebuilt", [False, True])
-@pytest.mark.parametrize("name", ["drnn-plus", "rdnn-plus"])
-def test_a_version_1_model_of_ours_keeps_its_network_and_inputs(
-    name, rebuilt, version_1, monkeypatch
-):
-    if rebuilt:  # as when a later Keras cannot read the file's layers
-        monkeypatch.setattr("rumor_keras.networks.keras_file.read_network", lambda _: None)
-    detector = Detector.load(version_1[0] / name)
-    posts, scores = zip(*version_1[1][name]["posts"].items(), strict=True)
-    np.testing.assert_allclose(detector.network(detector.inputs(posts))[:, 0], scores, atol=1e-5)
-    np.testing.assert_allclose(detector.predict(posts), scores, atol=1e-5)
+def test_a_released_model_of_ours_trains_again_as_todays(released, english):
+    detector = Detector.load(released / "2/drnn-plus.deep").fit(english)
+    assert detector.evaluate(english)["accuracy"] > 0.9 and not detector.history["loss"]
+
+
+@pytest.mark.parametrize("kind", [RDNNPreprocessor, DRNNPreprocessor])
+def test_a_released_preprocessor_file_gives_the_same_batches(kind, released, monkeypatch):
+    name = f"{kind.__name__[:4].lower()}.json"
+    change_defaults(monkeypatch)
+    expected, preprocessor = stored_scores(2)[name], kind.load(released / "2" / name)
+    batch = preprocessor(load_corpus(expected["data"]).take(range(200, 210)))
+    assert batch.tolist() == expected["batch"]
 
 
 @pytest.mark.parametrize("name", ["dlstm", "rdnn", "rdnn-plus"])
@@ -181,13 +196,17 @@ def edit_manifest(folder, **changes):
 
 
 def test_a_folder_is_versioned_json_and_one_keras_file(saved):
-    assert sorted(path.suffix for path in saved.iterdir()) == [".json", ".json", ".keras"]
-    assert json.loads((saved / "detector.json").read_text())["format_version"] == 2
+    assert sorted(path.suffix for path in saved.glob("[!.]*")) == [
+        ".json",
+        ".keras",
+        ".safetensors",
+    ]
+    assert json.loads((saved / "detector.json").read_text())["format_version"] == 3
     manifest = json.loads((saved / "detector.json").read_text())
     assert {"max_words", "widths", "optimizer", "skip_rules"} < manifest["config"].keys()
     assert {"simplemma", "nltk", "rjieba"} < manifest["libraries"].keys()
-    edit_manifest(saved, format_version=3)
-    with pytest.raises(InputError, match=r"format version 3.*upgrade"):
+    edit_manifest(saved, format_version=4)
+    with pytest.raises(InputError, match=r"format version 4.*upgrade"):
         Detector.load(saved)
 
 
@@ -197,20 +216,71 @@ def test_a_model_is_replaced_only_when_asked_and_other_files_stay(saved, trained
         trained("cnn").save(saved)
     trained("cnn").save(saved, overwrite=True)
     assert Detector.load(saved).model == "cnn"
-    assert len(list(saved.iterdir())) == 4 and (saved / "notes.txt").read_text() == "mine"
+    assert len(list(saved.glob("[!.]*"))) == 4 and (saved / "notes.txt").read_text() == "mine"
 
 
 def test_an_interrupted_save_leaves_the_old_model_whole(saved, trained, monkeypatch):
-    def interrupt(*arguments, **options):
-        raise KeyboardInterrupt
+    def interrupted(path, atomic=model_folder.atomic):
+        if path.name == "detector.json":
+            raise KeyboardInterrupt
+        return atomic(path)
 
-    monkeypatch.setattr(model_folder, "write_json", interrupt)
+    monkeypatch.setattr(model_folder, "atomic", interrupted)
     with pytest.raises(KeyboardInterrupt):
         trained("cnn").save(saved, overwrite=True)
     np.testing.assert_allclose(Detector.load(saved).predict(POSTS), trained("rdnn").predict(POSTS))
 
 
-@pytest.mark.parametrize("file", ["detector.json", "network-*", "preprocessing-*"])
+RACE = """
+import sys, time
+from pathlib import Path
+from rumor_keras import Detector
+mine = Detector.load(sys.argv[1])
+Path(sys.argv[1], "ready").touch()
+for _ in range(6000):
+    time.sleep(0.01 * (len(list(Path().glob("*/ready"))) < 2))
+for _ in range(100):
+    mine.save("both", overwrite=True)
+    print(Detector.load("both").seed)
+"""
+
+
+def test_processes_that_save_to_one_folder_and_load_from_it_always_find_a_whole_model(
+    english, tmp_path
+):
+    for seed in (0, 1):
+        Detector(seed=seed).fit(english).save(tmp_path / str(seed))
+    with ThreadPoolExecutor() as pool:
+        done = list(pool.map(lambda seed: python("-c", RACE, seed, cwd=tmp_path), (0, 1)))
+    assert [len(each.stdout.split()) for each in done] == [100, 100]
+
+
+def test_of_threads_that_save_to_a_new_folder_one_wins_and_the_others_are_refused(
+    trained, tmp_path
+):
+    detectors = [trained("rdnn"), trained("cnn")] * 2
+    with ThreadPoolExecutor(4) as pool:
+        saves = [pool.submit(detector.save, tmp_path) for detector in detectors]
+    (winner,) = (d for d, save in zip(detectors, saves, strict=True) if not save.exception())
+    assert sum(isinstance(save.exception(), InputError) for save in saves) == 3
+    np.testing.assert_allclose(Detector.load(tmp_path).predict(POSTS), winner.predict(POSTS))
+
+
+@pytest.mark.parametrize("name", ["rdnn-plus", "drnn-plus", "rdnn"])
+def test_a_folder_holds_neither_the_training_files_path_nor_a_word_of_one_post(
+    name, english, tmp_path
+):
+    table = english.sources.to_dataframe()
+    table.loc[0, "text"] += " Miscarriages, Zzyzxville"
+    table.to_csv(file := tmp_path / "private-posts.csv")
+    # A network needs every word that it has an embedding for.
+    settings = {"vocabulary_size": 100} if name == "rdnn" else {}
+    small_detector(name, **settings).fit(file).save(tmp_path / "model")
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir()).lower()
+    assert not [word for word in (b"private-posts", b"miscarriage", b"zzyzx") if word in stored]
+
+
+@pytest.mark.parametrize("file", ["detector.json", "network-*", "state-*"])
 @pytest.mark.parametrize("cut", [True, False])
 def test_a_damaged_folder_is_named(saved, file, cut):
     (path,) = saved.glob(file)
@@ -241,7 +311,8 @@ def test_loading_never_runs_what_the_keras_file_names(saved, trained, tmp_path):
     with zipfile.ZipFile(network) as old, zipfile.ZipFile(tmp_path / "new.zip", "w") as new:
         for name in old.namelist():
             new.writestr(name, json.dumps(call) if name == "config.json" else old.read(name))
-    name = model_folder._add(saved, "network-{}.keras", (tmp_path / "new.zip").read_bytes())
+    name = f"network-{model_folder._checksum((tmp_path / 'new.zip').read_bytes())}.keras"
+    (tmp_path / "new.zip").rename(saved / name)
     edit_manifest(saved, network=name)
     np.testing.assert_allclose(Detector.load(saved).predict(POSTS), trained("rdnn").predict(POSTS))
     assert not marker.exists()

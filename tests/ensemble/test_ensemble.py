@@ -1,4 +1,4 @@
-"""Our own models: the blend, honest probabilities, and the encoder within a model."""
+"""Our own models: the stack, honest probabilities, and the encoder within a model."""
 
 import json
 import shutil
@@ -6,28 +6,23 @@ import unicodedata
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
-from conftest import python, threads
+from conftest import python
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 from scipy.special import expit
-from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
 from tiny_encoder import write_encoder
 
 from rumor_keras import Corpus, Detector, InputError
 from rumor_keras.datasets.sample import make_sample
 from rumor_keras.encoder import choice as encoder_choice
 from rumor_keras.encoder.choice import default_encoder
-from rumor_keras.encoder.encoding import Encoder
 from rumor_keras.encoder.files import CHINESE, ENGLISH, MULTILINGUAL
-from rumor_keras.ensemble.blend import HeldOut, fit_blend
-from rumor_keras.ensemble.encoder_path import EncoderTrainer
-from rumor_keras.ensemble.folds import random_folds, story_folds
-from rumor_keras.ensemble.linear_path import LinearTrainer
+from rumor_keras.ensemble.members import KernelRidge
+from rumor_keras.ensemble.stacking import random_folds, shifted_folds
 from rumor_keras.evaluation.metrics import calibration_error
-from rumor_keras.text.languages import Languages
 from rumor_keras.utils.backend import tf
 
 FOREIGN = [
@@ -68,11 +63,11 @@ def with_encoder(kinds):
     return Detector(encoder=str(folder)).fit(corpus.take(np.arange(120)))
 
 
-def test_the_encoder_finds_what_the_ngrams_cannot_and_they_are_dropped(kinds, with_encoder):
+def test_the_encoder_finds_what_the_ngrams_cannot(kinds, with_encoder):
     corpus, _ = kinds
-    assert with_encoder.fitted.learner.paths == ["encoder"]
-    assert with_encoder.evaluate(corpus.take(np.arange(120, 160)))["accuracy"] > 0.8
-    assert Detector(encoder="none").fit(corpus).fitted.learner.paths == []
+    train, test = corpus.take(np.arange(120)), corpus.take(np.arange(120, 160))
+    assert with_encoder.evaluate(test)["accuracy"] > 0.8
+    assert Detector(encoder="none").fit(train).evaluate(test)["accuracy"] < 0.7
 
 
 def test_an_encoder_that_earns_no_weight_is_neither_kept_nor_run(posts, tmp_path):
@@ -82,22 +77,18 @@ def test_an_encoder_that_earns_no_weight_is_neither_kept_nor_run(posts, tmp_path
     detector.save(tmp_path / "model")
     shutil.rmtree(tmp_path / "encoder")
     loaded = Detector.load(tmp_path / "model")
-    assert loaded.fitted.learner.paths == ["n-grams"]
+    assert loaded.fitted.learner.about()["paths"] == ["n-grams"]
     np.testing.assert_array_equal(loaded.predict(posts), detector.predict(posts))
 
 
-@pytest.mark.parametrize("paths", ["linear", "both"])
-def test_with_an_encoder_saving_export_and_explain_agree_with_predict(kinds, tmp_path, paths):
+def test_with_an_encoder_saving_export_and_explain_agree_with_predict(kinds, tmp_path):
     corpus, folder = kinds
-    detector = Detector(encoder=str(folder), paths=paths, epochs=1).fit(corpus)
+    detector = Detector(encoder=str(folder)).fit(corpus)
     texts = [*corpus.post_texts()[:4], *FOREIGN]
     detector.save(tmp_path / "model")
     loaded, scores = Detector.load(tmp_path / "model"), detector.predict(texts)
     np.testing.assert_allclose(loaded.predict(texts), scores, atol=1e-6)
-    for ours, stored in zip(
-        *(d.fitted.learner.out_of_fold for d in (detector, loaded)), strict=True
-    ):
-        np.testing.assert_array_equal(ours, stored)
+    assert loaded.find_threshold(recall=0.8) == detector.find_threshold(recall=0.8)
     loaded.export(tmp_path / "exported")
     served = tf.saved_model.load(str(tmp_path / "exported"))
     np.testing.assert_allclose(served.serve(loaded.inputs(texts))["probability"], scores, atol=1e-4)
@@ -121,13 +112,6 @@ def test_a_saved_model_never_scores_with_another_encoder(kinds, tmp_path):
     manifest["config"]["encoder"] = str(folder)  # the same files, in another place
     (tmp_path / "model/detector.json").write_text(json.dumps(manifest))
     np.testing.assert_allclose(Detector.load(tmp_path / "model").predict(post), right)
-
-
-def test_posts_that_cannot_be_judged_are_not_encoded(with_encoder, monkeypatch):
-    asked, encode = [], Encoder.encode
-    monkeypatch.setattr(Encoder, "encode", lambda s, t, r: asked.extend(t) or encode(s, t, r))
-    with_encoder.predict(["the road", "the road", "اجتمع المجلس"])
-    assert asked == ["the road"]
 
 
 def test_only_auto_falls_back_and_it_says_so(posts, kinds, capsys, monkeypatch):
@@ -161,15 +145,17 @@ print("tensorflow" in sys.modules or "keras" in sys.modules)
     assert python("-c", script, cwd=tmp_path).stdout.strip() == "False"
 
 
-@pytest.mark.parametrize("paths", ["linear", "deep"])
-@pytest.mark.parametrize("every", [1, 12])
-def test_another_language_or_an_empty_post_gets_the_share_of_rumors(posts, paths, every):
-    train = posts.take(np.flatnonzero((posts.labels == 0) | (np.arange(600) // 2 % every == 0)))
-    detector = Detector(paths=paths, epochs=1).fit(train)
-    scores = detector.scores([*FOREIGN, *posts.post_texts()[:50]])
-    assert scores.unlike_training.tolist() == [True] * len(FOREIGN) + [False] * 50
-    np.testing.assert_allclose(scores.probabilities[: len(FOREIGN)], train.labels.mean())
-    assert detector.evaluate(Corpus.from_texts(FOREIGN, [0, 1] * 3))["unlike_training"] == 6
+def test_disguised_letters_leave_a_score_and_a_label_as_they_are(posts, kinds, with_encoder):
+    look_alikes = str.maketrans("eo", "\u0435\u043e")
+    for detector, plain in (
+        (Detector().fit(posts), posts.post_texts()[:20]),
+        (with_encoder, kinds[0].post_texts()[:20]),
+    ):
+        expected = detector.scores(plain)
+        for disguise in (lambda text: text.translate(look_alikes), "\u200b".join):
+            scores = detector.scores(list(map(disguise, plain)))
+            np.testing.assert_allclose(scores.log_odds, expected.log_odds, atol=1e-5)
+            assert scores.names.tolist() == expected.names.tolist()
 
 
 def test_no_break_spaces_and_loose_accents_leave_a_score_as_it_is(posts, with_encoder):
@@ -179,121 +165,97 @@ def test_no_break_spaces_and_loose_accents_leave_a_score_as_it_is(posts, with_en
         (with_encoder, ["the road is shut now é"]),
     ):
         odd = [unicodedata.normalize("NFD", text).replace(" ", "\xa0") for text in plain]
-        assert not detector.scores(odd).unlike_training.any()
+        assert (detector.scores(odd).unknown == detector.scores(plain).unknown).all()
         np.testing.assert_allclose(detector.predict(odd), detector.predict(plain), atol=1e-6)
-
-
-def test_a_papers_network_counts_such_posts_too(trained, tmp_path):
-    trained("cnn").save(tmp_path / "model")
-    assert Detector.load(tmp_path / "model").scores(FOREIGN).unlike_training.all()
-
-
-def test_a_thread_with_an_empty_source_is_judged_by_its_replies(trained):
-    bare, answered = [("", 0, 1)], [("", 0, 1), ("已经辟谣了，别再传了", 5, 1)]
-    scores = trained("drnn-plus").scores(threads(bare, answered))
-    assert scores.unlike_training.tolist() == [True, False]
-
-
-def test_every_language_of_a_mixed_corpus_is_known(posts, chinese):
-    texts = [*posts.post_texts(), *chinese.sources.post_texts()[:30], *[FOREIGN[0]] * 60]
-    known = Languages.fit(pa.array(texts)).knows(pa.array([*FOREIGN[:4], "市議会は開かれました"]))
-    assert known.tolist() == [True, False, False, True, False]
 
 
 @pytest.mark.parametrize("copies", [1, 5])
 @pytest.mark.parametrize("seed", range(4))
-def test_labels_that_are_noise_give_the_share_of_rumors(posts, seed, copies):
+def test_labels_that_are_noise_give_no_confident_score(posts, seed, copies):
     labels = np.random.default_rng(seed).random(200) < 0.4
     train = Corpus.from_texts(posts.post_texts()[:200] * copies, np.tile(labels, copies))
-    detector = Detector(seed=seed).fit(train)
-    assert detector.fitted.learner.paths == []
-    np.testing.assert_allclose(detector.predict(posts), labels.mean(), atol=1e-6)
+    scores = Detector(seed=seed).fit(train).predict(posts)
+    np.testing.assert_allclose(scores, labels.mean(), atol=0.1)
 
 
-def test_out_of_fold_probabilities_are_like_those_of_new_posts():
+def test_twenty_labels_give_a_useful_order(posts):
+    test, ours, svm = posts.take(range(300, 600)), [], []
+    for start in range(0, 200, 20):
+        train = posts.take(range(start, start + 20))
+        scores = Detector().fit(train).predict(test)
+        assert len(set(scores)) > 250
+        ours.append(roc_auc_score(test.labels, scores))
+        svm.append(Detector("tfidf-svm").fit(train).evaluate(test)["auc"])
+    assert np.mean(ours) > np.mean(svm) - 0.03 > 0.55
+
+
+def test_held_out_probabilities_are_like_those_of_new_posts():
     corpus = make_sample("en", events=3000).sources
     train, test = corpus.take(np.arange(1500)), corpus.take(np.arange(1500, 3000))
     detector = Detector().fit(train)
-    labels, probabilities = detector.fitted.learner.out_of_fold
-    np.testing.assert_array_equal(labels, train.labels)
-    accuracy = np.mean((probabilities > 0.5) == labels)
-    assert accuracy == pytest.approx(detector.evaluate(test)["accuracy"], abs=0.03)
-    assert calibration_error(labels, probabilities) < 0.04
+    labels, log_odds = detector.fitted.held_out["similar posts"]
+    assert np.bincount(labels).tolist() == np.bincount(train.labels).tolist()
+    assert calibration_error(labels, expit(log_odds)) < 0.04
+    for label in (0, 1):
+        new = detector.log_odds(test)[test.labels == label]
+        assert log_odds[labels == label].mean() == pytest.approx(new.mean(), abs=0.15)
 
 
-def test_the_blend_leans_on_the_head_that_carries_over():
-    rng = np.random.default_rng(0)
-    events, labels = np.arange(4000), rng.integers(2, size=4000)
-
-    def held_out(familiarity, sharp_is_right):
-        signal = (2 * labels[:, None] - 1) * [0.5 * sharp_is_right, 0.2]
-        margins = {"path": signal + rng.normal(0, 0.5, (4000, 2))}
-        useless = {"noise": rng.normal(0, 0.5, (4000, 2)), "echo": margins["path"]}
-        return HeldOut(events, margins | useless, np.full(4000, familiarity))
-
-    blend = fit_blend(labels, events, held_out(0.6, True), held_out(0.0, False), True)
-    assert list(blend.weights) == ["path"]
-    # The log-odds of a margin with mean ±m and variance v are 2m / v times that margin.
-    np.testing.assert_allclose(blend.weights["path"], [[4, 0], [1.6, 1.6]], atol=0.3)
-    assert calibration_error(labels, expit(blend.log_odds(held_out(0.0, False)))) < 0.04
+@given(st.lists(st.integers(0, 8), min_size=6, max_size=40), st.integers(2, 3), st.integers(0, 9))
+def test_random_folds_test_each_event_once_and_always_leave_every_class(groups, classes, seed):
+    labels = np.arange(len(groups)) % classes
+    tests = random_folds(labels, np.array(groups), seed)
+    assert (np.sum(tests, axis=0) == 1).all()
+    assert all(len(set(labels[~test])) == classes for test in tests)
 
 
-@given(st.lists(st.integers(0, 8), min_size=4, max_size=40), st.integers(0, 9))
-def test_random_folds_test_each_event_once_and_always_leave_both_classes(groups, seed):
-    labels = np.arange(len(groups)) % 2
-    folds = random_folds(labels, np.array(groups), seed)
-    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(groups)))
-    assert all(set(labels[fold.train]) == {0, 1} for fold in folds)
+def test_folds_keep_near_copies_and_topics_together_and_test_the_latest_posts():
+    corpus, events = make_sample("en", events=1200).sources, np.arange(1200)
+    for test in random_folds(corpus.labels, events // 2, 0):
+        assert not set(events[test] // 2) & set(events[~test] // 2)
+    kinds, tests = zip(*shifted_folds(corpus, events), strict=True)
+    assert kinds == ("other topics",) * 3
+    assert not any(set(corpus.topics[test]) & set(corpus.topics[~test]) for test in tests)
+    ((kind, test),) = shifted_folds(replace(corpus, topics=corpus.topics * 0), events)
+    assert kind == "later posts" and test.sum() == 360
+    for own in (corpus.labels == 0, corpus.labels == 1):
+        assert corpus.times[own & test].min() > corpus.times[own & ~test].max()
 
 
-@pytest.mark.parametrize("named", [True, False])
-def test_folds_keep_near_copies_and_stories_together(named):
-    from rumor_keras.text.channels import Channel
-
-    rng, stories, groups = np.random.default_rng(0), np.arange(300) // 100, np.arange(300) // 2
-    texts = [" ".join(f"{'xyz'[s]}{w}" for w in rng.choice(list("abcdef"), 5)) for s in stories]
-    corpus = Corpus.from_texts(texts, np.arange(300) // 2 % 2)
-    corpus = replace(corpus, topics=stories.astype(str).astype(object)) if named else corpus
-    words = Channel("source", "words").counts(corpus, "en").matrix
-    by_story, at_random = (
-        story_folds(corpus, groups, words, 0),
-        random_folds(corpus.labels, groups, 0),
-    )
-    assert sorted(tuple(set(stories[fold.test])) for fold in by_story) == [(0,), (1,), (2,)]
-    assert not any(set(groups[fold.train]) & set(groups[fold.test]) for fold in at_random)
+@pytest.mark.parametrize("column", ["topics", "times"])
+def test_a_promise_rests_on_the_new_stories_where_the_model_is_weaker(column):
+    """Each story has words of its own that give the label away, and all share one weak hint."""
+    rng, stories = np.random.default_rng(0), np.repeat([0, 1, 2], [550, 550, 400])
+    labels = rng.integers(2, size=1500)
+    hints = np.array(["calm", "wild"])[labels ^ (rng.random(1500) < 0.3)]
+    own = np.array([["aaa", "bbb"], ["ccc", "ddd"], ["eee", "fff"]])[stories, labels]
+    words = zip(own, hints, rng.integers(10**9, size=1500), strict=True)
+    plain = Corpus.from_texts([f"{a} {b} {c}" for a, b, c in words], labels)
+    cells = {"topics": stories.astype(str).astype(object), "times": 1e9 + np.arange(1500)}
+    assert Detector().fit(plain).find_threshold(precision=0.95).recall == 1
+    shifting = Detector().fit(replace(plain, **{column: cells[column]}))
+    assert shifting.find_threshold(recall=0.95).precision < 0.7
 
 
-def test_a_fold_of_the_ngrams_is_what_training_on_its_events_alone_gives(posts):
-    channels = Detector().fit(posts).fitted.learner.channels()
-
-    def trainer(corpus):
-        return LinearTrainer(channels, {corpus: 1.0}, "en", emphasis=True, caution=True, seed=0)
-
-    train, test = np.arange(150), np.arange(150, 600)
-    margins, familiarity = trainer(posts).predict(train, test)
-    features, weights, _ = trainer(posts.take(train)).fit(train)
-    alone = features.blocks(posts.take(test))
-    np.testing.assert_allclose(margins, alone.rows() @ weights, atol=1e-4)
-    np.testing.assert_allclose(familiarity, alone.familiarity, atol=1e-6)
-
-
-def test_the_encoders_heads_are_scikit_learns_ridge_regressions():
-    from sklearn.utils.class_weight import compute_sample_weight
+def test_the_encoders_classifier_is_scikit_learns_kernel_ridge():
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import RidgeClassifier
 
     rng = np.random.default_rng(0)
     labels = (rng.random(90) < 0.3).astype(int)
     vectors = (rng.normal(size=(90, 8)) + labels[:, None]).astype(np.float32)
-    trainer, events = EncoderTrainer(vectors, labels, caution=True, seed=0), np.arange(90)
-    head = trainer.finish(np.eye(2))
-    directions, weights = head.directions(vectors), compute_sample_weight("balanced", labels)
-    linear = Ridge(10).fit(directions, 2 * labels - 1, weights).predict(directions)
-    np.testing.assert_allclose(head.margins(vectors)[:, 1], linear, atol=1e-4)
-    np.testing.assert_allclose(head.margins(vectors), trainer.predict(events, events), atol=1e-4)
+    ours = KernelRidge(vectors, labels, seed=0)
+    kernel = ours.kernel(ours.fit(np.arange(90)))
+    rows = Nystroem(gamma=1, n_components=90).fit_transform(kernel.directions(vectors))
+    theirs = RidgeClassifier(0.5, class_weight="balanced").fit(rows, labels)
+    np.testing.assert_allclose(
+        kernel.margins(vectors)[:, 0], theirs.decision_function(rows), atol=5e-3
+    )
 
 
-def test_settings_of_the_deep_path_are_not_ignored_in_silence(posts, capsys):
+def test_settings_of_a_network_are_not_ignored_in_silence(posts, capsys):
     detector = Detector(encoder="none", epochs=3, learning_rate=0.1).fit(posts)
-    assert "Only the deep path uses epochs, learning_rate" in capsys.readouterr().err
+    assert "no use for epochs, learning_rate" in capsys.readouterr().err
     assert detector.history["loss"] == []
-    with pytest.raises(InputError, match="callbacks need a network"):
+    with pytest.raises(InputError, match="takes no callbacks"):
         Detector().fit(posts, callbacks=[object()])

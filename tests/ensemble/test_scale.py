@@ -40,7 +40,7 @@ def lower_the_limits(monkeypatch):
 def test_a_model_is_the_same_on_any_number_of_threads(monkeypatch):
     def fitted(threads):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
-        return Detector(encoder="none").fit(articles(400)).fitted.learner.state()
+        return Detector(encoder="none").fit(articles(400)).log_odds(articles(30)).tolist()
 
     assert fitted("1") == fitted("3")
 
@@ -67,12 +67,11 @@ def test_single_words_are_counted_as_any_ngrams_are(texts):
 
 def test_a_large_corpus_is_counted_in_chunks_to_the_same_counts(monkeypatch):
     corpus = articles(60)
-    tfidf, whole = LETTERS.fit_known(corpus, "en")
+    tfidf, whole = LETTERS.fit(corpus, "en")
     monkeypatch.setattr("rumor_keras.text.channels._BYTES_AT_ONCE", 20_000)
     monkeypatch.setattr("rumor_keras.corpus.CHUNK_BYTES", 7000)
     chunked = LETTERS.known(tfidf, corpus, "en")
-    assert not (chunked.counts != whole.counts).nnz
-    np.testing.assert_array_equal(chunked.totals, whole.totals)
+    assert not (chunked != whole).nnz
 
 
 @pytest.mark.parametrize(("words", "thinned"), [(5, False), (150, True)])
@@ -80,9 +79,9 @@ def test_only_long_posts_of_a_large_corpus_lose_a_share_of_their_ngrams(
     monkeypatch, words, thinned
 ):
     corpus = articles(30_000 // words, words)
-    whole = LETTERS.fit_known(corpus, "en")[1].counts.nnz
+    whole = LETTERS.fit(corpus, "en")[1].nnz
     lower_the_limits(monkeypatch)
-    kept = LETTERS.fit_known(corpus, "en")[1].counts.nnz
+    kept = LETTERS.fit(corpus, "en")[1].nnz
     assert kept / len(corpus) == pytest.approx(300 if thinned else whole / len(corpus), rel=0.15)
 
 
@@ -123,7 +122,7 @@ def test_a_scored_chunk_is_freed_without_a_garbage_collection(trained, english):
     texts = weakref.ref(chunk.texts)
     gc.disable()
     try:
-        detector.fitted.learner.scores(chunk)
+        detector.fitted.learner.log_odds(chunk)
         del chunk
         assert texts() is None
     finally:
@@ -150,7 +149,7 @@ def interrupted(*_):
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["OMP_NUM_THREADS"] = "1"
-Channel.fit_known = interrupted
+Channel.fit = interrupted
 sys.argv[1:] = ["train", "sample-en", "--out", "model", "--set", "encoder=none"]
 main()
 """

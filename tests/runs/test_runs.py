@@ -51,7 +51,7 @@ GRID = [
     Run("dlstm", TINY_DRNN | SHORT),
     Run("rdnn", TINY_TWEETS | SHORT),
     Run("cnn", TINY_TWEETS | SHORT | {"vectors": "glove"}),
-    Run("drnn-plus", SHORT | {"paths": "both"}, hours=4),
+    Run("drnn-plus", hours=4),
     Run("rdnn-plus", split="grouped"),
     Run("ci", SHORT),
     Run("svm-ts"),
@@ -315,7 +315,7 @@ def test_a_run_with_the_leak_finds_labels_that_only_the_dictionary_gives_away():
     "run",
     [
         *GRID[:2],
-        Run("drnn-plus", SHORT | {"paths": "both"}),
+        Run("drnn-plus"),
         Run("rdnn-plus"),
         Run("gru-2", SHORT),
         Run("ci", SHORT),

@@ -104,7 +104,7 @@ def test_the_vocabulary_ranks_the_training_posts_alone():
 @given(st.lists(st.text("abé谣😱", max_size=9), min_size=1, max_size=8).filter(any))
 def test_tfidf_equals_scikit_learns(texts):
     corpus, channel = Corpus.from_texts([*texts, "ab谣new"]), Channel("source", "characters", 1, 3)
-    tfidf = channel.fit(corpus.take(np.arange(len(texts))), "en")
+    tfidf, _ = channel.fit(corpus.take(np.arange(len(texts))), "en")
     ours = tfidf.transform(channel.counts(corpus, "en"))
     reference = TfidfVectorizer(analyzer="char", ngram_range=(1, 3), sublinear_tf=True).fit(texts)
     theirs = reference.transform(corpus.post_texts())

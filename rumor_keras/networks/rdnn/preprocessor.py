@@ -119,9 +119,10 @@ class RDNNPreprocessor(Preprocessor):
         self._lemmas = state.get("lemmas")
 
     def _learn(self, train: Corpus) -> None:
-        self._lemmas = lemmas_of(train, self.settings.skip_rules)
-        size = self.settings.vocabulary_size
-        self._vocabulary = Vocabulary.by_frequency(self._words(train), train.text_ids, size)
+        rules, size = self.settings.skip_rules, self.settings.vocabulary_size
+        words = cleaned_words(train.texts, rules)
+        self._vocabulary = Vocabulary.by_frequency(words, train.text_ids, size)
+        self._lemmas = lemmas_of(train, rules, needed=self._vocabulary.words.to_pylist())
         vars(self).pop("_dictionary", None)
 
     def _visible(self, corpus: Corpus) -> Corpus:
