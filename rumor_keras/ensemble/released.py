@@ -53,7 +53,7 @@ class ReleasedEnsemble(Ensemble):
 
     def vectors(self, corpus: Corpus, remember: bool = False) -> np.ndarray:
         encoder = NamedEncoder(self.config.encoder, self._state["checksum"]).open()
-        return encoder.encode(corpus.sources.post_texts(), keep_case=True)
+        return encoder.encode(corpus.sources.post_texts(), keep_case=True, keep_positions=True)
 
     def model_inputs(self, corpus: Corpus) -> dict[str, np.ndarray]:
         from rumor_keras.pipeline.batches import bag_inputs

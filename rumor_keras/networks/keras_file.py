@@ -1,6 +1,8 @@
 """Writes a model folder's `.keras` file, and reads it without running code that it brings."""
 
 import json
+import tempfile
+import threading
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,14 +17,19 @@ _NETWORK_PARTS = (
     *("keras.layers", "keras.initializers", "keras.regularizers", "keras.constraints"),
     *("keras.activations", "keras.src.models.", "keras.src.ops.", "keras.src.layers.", "builtins"),
 )
+_ONE_SAVE_AT_A_TIME = threading.Lock()  # `tempfile.tempdir` belongs to the whole process
 _ALSO = ("Sequential", "DTypePolicy")
 _READ_FILES = ("TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer", "Lambda")
 
 
 def network_bytes(network: keras.Model, folder: Path) -> bytes:
     """Made inside `folder`, so that a full temporary folder does not lose a finished training."""
-    with scratch_folder(folder) as scratch:
-        network.save(scratch / "network.keras")
+    with _ONE_SAVE_AT_A_TIME, scratch_folder(folder) as scratch:
+        usual, tempfile.tempdir = tempfile.tempdir, str(folder)  # Keras makes a folder there too
+        try:
+            network.save(scratch / "network.keras")
+        finally:
+            tempfile.tempdir = usual
         return (scratch / "network.keras").read_bytes()
 
 
