@@ -14,8 +14,9 @@ from rumor_keras.utils.backend import keras, tf
 
 layers = keras.layers
 TWEETS = TINY_TWEETS | {"vectors": "glove"}
+THREADS = TINY_DRNN | {"groups": 24}  # so that many groups are empty
 SIZES = {
-    **dict.fromkeys(["dlstm", "dgru", "dsrnn-embedding", "dlstm-tfidf"], TINY_DRNN),
+    **dict.fromkeys(["dlstm", "dgru", "dsrnn-embedding", "dlstm-tfidf"], THREADS),
     **{name: {"groups": 3, "units": 4} for name in ("gru-2", "ci")},
     **dict.fromkeys(["rdnn", "kim-cnn", "attention-rnn"], TWEETS),
 }

@@ -5,7 +5,7 @@ On a CPU, Keras steps through a sequence in a graph loop, which is slow to trace
 
 from typing import Any
 
-from rumor_keras.networks.fast.stock import computes_plainly, is_stock
+from rumor_keras.networks.fast.stock import RecurrentTwin, computes_plainly, is_stock
 from rumor_keras.utils.backend import keras, tf
 
 _KNOWN_OPTIONS = (
@@ -22,19 +22,8 @@ def is_plain_lstm(layer: Any) -> bool:
     return is_stock(layer, keras.layers.LSTM, 1, free=_KNOWN_OPTIONS)
 
 
-class FastLSTM(keras.layers.Layer):
+class FastLSTM(RecurrentTwin):
     """Computes what `layer` does, for any mask."""
-
-    def __init__(self, layer: Any) -> None:
-        super().__init__(dtype="float32")
-        self.layer = layer
-        self.built = True
-
-    def compute_output_shape(self, sequence_shape: Any) -> Any:
-        return self.layer.compute_output_shape(sequence_shape)
-
-    def compute_mask(self, sequence: Any, mask: Any = None) -> Any:
-        return mask if self.layer.supports_masking and self.layer.return_sequences else None
 
     def call(self, sequence: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         mask = None if mask is None else tf.cast(mask, tf.bool)

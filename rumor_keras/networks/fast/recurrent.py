@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rumor_keras.networks.fast.stock import is_stock
+from rumor_keras.networks.fast.stock import RecurrentTwin, is_stock
 from rumor_keras.utils.backend import keras, tf
 
 _KNOWN_OPTIONS = ("units", "return_sequences", "seed")
@@ -25,19 +25,8 @@ def is_plain_recurrent(layer: Any) -> bool:
     return any(is_stock(layer, kind, 1, free=_KNOWN_OPTIONS) for kind in kinds)
 
 
-class FastRecurrent(keras.layers.Layer):
+class FastRecurrent(RecurrentTwin):
     """Computes what `layer` does, for any mask. A masked step repeats the output before it."""
-
-    def __init__(self, layer: Any) -> None:
-        super().__init__(dtype="float32")
-        self.layer = layer
-        self.built = True
-
-    def compute_output_shape(self, sequence_shape: Any) -> Any:
-        return self.layer.compute_output_shape(sequence_shape)
-
-    def compute_mask(self, sequence: Any, mask: Any = None) -> Any:
-        return mask if self.layer.supports_masking and self.layer.return_sequences else None
 
     def call(self, sequence: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         cell = self.layer.cell

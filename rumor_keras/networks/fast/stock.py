@@ -1,4 +1,4 @@
-"""Tells a stock layer from one that was changed in a way that the fast layers do not know."""
+"""What the fast layers share: how to tell a stock layer, and how to stand in for one."""
 
 from typing import Any
 
@@ -38,3 +38,18 @@ def is_plain_dense(layer: Any) -> bool:
 
 def _default_config(kind: type, arguments: tuple[Any, ...]) -> dict[str, Any]:
     return kind(*arguments, name="default").get_config()
+
+
+class RecurrentTwin(keras.layers.Layer):
+    """Stands in for a stock recurrent `layer`, with its weights, output shape and mask."""
+
+    def __init__(self, layer: Any) -> None:
+        super().__init__(dtype="float32")
+        self.layer = layer
+        self.built = True
+
+    def compute_output_shape(self, sequence_shape: Any) -> Any:
+        return self.layer.compute_output_shape(sequence_shape)
+
+    def compute_mask(self, sequence: Any, mask: Any = None) -> Any:
+        return mask if self.layer.supports_masking and self.layer.return_sequences else None
