@@ -4,10 +4,11 @@ ANY_PYTHON := $(shell for name in "$(PYTHON)" python3 python python3.13 python3.
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 REPRODUCE := $(BIN)/rumor-keras reproduce
 
-DRNN := table1 figure1 table2 figure2 table3 figure3 table4 figure4 table5 encodings
-RDNN := rdnn-table2 rdnn-table3 rdnn-table4 rdnn-table5 table6 figure5 table7 table8 table9 \
-	figure6 figure7 figure8
-OURS := ours ablation robustness generalization
+# The targets are the numbered scripts, grouped by the first words of their docstrings.
+scripts = $(shell grep $(1) experiments/[0-9]*.py | sed 's|.*/[0-9]*_||; s|\.py$$||; s|_|-|g')
+DRNN := $(call scripts,-l '^"""DRNN paper')
+RDNN := $(call scripts,-l '^"""RDNN paper')
+OURS := $(call scripts,-L '^"""[DR][RD]NN paper')
 TARGETS := $(DRNN) $(RDNN) $(OURS)
 
 # Only from make's command line: a shell often has a DATA or an OUT of its own.
@@ -24,7 +25,7 @@ help:
 	@echo
 	@echo "DRNN paper   $(DRNN)"
 	@echo "RDNN paper   $(RDNN)"
-	@echo "Our models   $(OURS)"
+	@echo "Others       $(OURS)"
 	@echo
 	@echo "all          every target above, then results/report.html"
 	@echo "demo         the same on the synthetic sample, offline, in a few minutes"

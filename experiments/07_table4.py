@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rumor_keras.datasets.needs import WEIBO
-from rumor_keras.lab import Lab, experiment
+from rumor_keras.lab import PAPER_EPOCHS, Lab, experiment
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.reporting import printed
 from rumor_keras.reporting.comparisons import (
@@ -21,7 +21,6 @@ from rumor_keras.reporting.comparisons import (
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
 from rumor_keras.reporting.verdicts import LEAKING
-from rumor_keras.reproduction.presets import PAPER_EPOCHS
 from rumor_keras.runs.grids import (
     DRNNS,
     EMBEDDING_DRNNS,

@@ -1,23 +1,25 @@
 """DRNN paper, section 3.3, Figure 4: early detection, with a model trained for each deadline."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from matplotlib.figure import Figure
+
 from rumor_keras.datasets.needs import WEIBO
-from rumor_keras.lab import Lab, experiment
+from rumor_keras.lab import PAPER_EPOCHS, Lab, experiment
 from rumor_keras.pipeline.filters import Interval, require_reply_times
-from rumor_keras.reporting import printed
+from rumor_keras.reporting import figures, printed
 from rumor_keras.reporting.comparisons import (
     EMBEDDING_NOTE,
     LEAK_NOTE,
     UNFILTERED,
+    draw_sweep,
     majority_score,
     sweep_table,
     title,
 )
-from rumor_keras.reporting.early_detection import draw_early_detection
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Beside, Cell, Table
-from rumor_keras.reproduction.presets import PAPER_EPOCHS
 from rumor_keras.runs.grids import (
     DRNNS,
     EMBEDDING_DRNNS,
@@ -41,6 +43,9 @@ MAIN_POINTS = (
     *((LEARNING_DRNN, 0), (LEARNING_DRNN, 1)),
     *(("drnn-plus", hours) for hours in DEADLINES),
 )
+SIZE = (12.0, 8.0)
+MARKERS_A_CURVE = 8
+PRINTED_MARKERS = ("kD", "ks")
 
 
 @experiment(WEIBO)
@@ -136,6 +141,40 @@ def loss_table(curves: dict[str, Outcome]) -> Table:
         ):
             table.add(title(model), printed.FIGURE4_LOSS_HOURS, epoch, *losses)
     return table
+
+
+def draw_early_detection(
+    outcomes: Mapping[tuple[str, int], Outcome], curves: Mapping[str, Outcome]
+) -> Figure:
+    """`outcomes` are keyed by model and deadline, and `curves` by model."""
+    figure, (others, training, as_printed, validation) = figures.new_figure(2, SIZE, rows=2)
+    points = {("dlstm", hours): accuracy for hours, accuracy in printed.FIGURE4.items()}
+    x_label = "Deadline in hours (0 is the source post alone)"
+    plain = {key: outcome for key, outcome in outcomes.items() if key[0] in DRNNS}
+    rest = {key: outcome for key, outcome in outcomes.items() if key not in plain}
+    draw_sweep(others, rest, x_label, "accuracy", points)
+    draw_sweep(as_printed, plain, x_label, "accuracy", {})
+    figures.mark_majority(as_printed, majority_score(outcomes))
+    others.set_title("(a) Accuracy: the other models")
+    as_printed.set_title("(a) Accuracy: the DRNNs as described")
+
+    for model, outcome in curves.items():
+        for axes, losses in ((training, outcome.losses), (validation, outcome.validation_losses)):
+            every = max(len(losses) // MARKERS_A_CURVE, 1)
+            epochs = range(1, len(losses) + 1)
+            axes.plot(epochs, losses, markevery=every, markersize=5, **figures.style(model))
+    for axes, part in ((training, "Training"), (validation, "Validation")):
+        losses_printed = zip(printed.FIGURE4_LOSSES.items(), PRINTED_MARKERS, strict=True)
+        marks = []
+        for ((models, epoch), loss), marker in losses_printed:
+            label = f"{' and '.join(map(title, models))},\nprinted loss {loss}"
+            marks += axes.plot(epoch, loss, marker, markersize=8, zorder=5, label=label)
+        axes.set_title(f"(b) {part} loss at {printed.FIGURE4_LOSS_HOURS} hours")
+        axes.set(xlabel="Epoch", ylabel=f"{part} loss, first seed", ylim=(0, None))
+
+    handles = [h for axes in (as_printed, others) for h in axes.get_legend_handles_labels()[0]]
+    training.legend(handles=handles + marks, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
 
 
 if __name__ == "__main__":

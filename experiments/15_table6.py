@@ -5,7 +5,6 @@ from rumor_keras.evaluation.splits import split
 from rumor_keras.lab import Lab, experiment
 from rumor_keras.reporting.output import Output
 from rumor_keras.reporting.table import Table
-from rumor_keras.runs.grids import tweet_run
 
 SENTENCE = "Schools and colleges in Tamil Nadu remained shut today"  # the paper's example
 
@@ -14,8 +13,7 @@ SENTENCE = "Schools and colleges in Tamil Nadu remained shut today"  # the paper
 def table6(lab: Lab) -> Output:
     from rumor_keras.networks.rdnn.preprocessor import RDNNPreprocessor
 
-    run = tweet_run(lab.corpus, "rdnn")
-    train, _, _ = split(lab.corpus.sources, run.split, seed=run.seed, test_share=run.test_share)
+    train, _, _ = split(lab.corpus.sources)
     preprocessor = RDNNPreprocessor().adapt(train)
     vocabulary = preprocessor.vocabulary
 

@@ -28,12 +28,11 @@ def robustness(lab: Lab) -> Output:
     for section, metric in (("Accuracy", "accuracy"), ("Macro-F1", "macro_f1")):
         for split in splits:
             scores = [outcomes[split, model].score(metric) for model in models]
-            majority = outcomes[split, models[0]].majority.score(metric).value
+            majority = outcomes[split, models[0]].majority.score(metric)
             table.add(split, *scores, majority, section=section)
     note = (
         "grouped keeps near-duplicates together, time tests the newest of each class, and topic "
-        "leaves each topic out in turn and pools the predictions. A split that the corpus has no "
-        "column for is not shown."
+        "leaves each topic out in turn. A split that the corpus has no column for is not shown."
     )
     return Output("Robustness. Harder splits", table, [note])
 

@@ -1,23 +1,188 @@
-"""What an experiment script imports."""
+"""What an experiment script works with: a corpus, its runs, and their seeds and epochs."""
 
+import importlib.util
 import inspect
+import re
+import runpy
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from rumor_keras import cli
+from rumor_keras.corpus import Corpus
 from rumor_keras.datasets.needs import Need
 from rumor_keras.errors import InputError, require_choice
+from rumor_keras.evaluation.intervals import Difference
 from rumor_keras.reporting.output import Output
-from rumor_keras.reproduction.experiment import Experiment, Lab, find_experiment
+from rumor_keras.runs.outcome import Outcome
+from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
+from rumor_keras.runs.runner import Runner
+from rumor_keras.tables.options import TableOptions
+from rumor_keras.text.vector_files import FITTED, locate
 
-__all__ = ["Lab", "add_rows", "experiment"]
+Key = TypeVar("Key", bound=Hashable)
+PAPER_EPOCHS = 80  # DRNN paper, section 4.4
 
 
-class Script(Experiment):
+class Preset(NamedTuple):
+    """One choice of `--preset`.
+
+    Args:
+        seeds: The seeds of a table's main rows.
+        claim_seeds: The seeds of the runs behind a claim that is a close call.
+        side_seeds: The seeds of slow rows that no claim rests on.
+        long_runs: Whether Table 4 and Figure 4 also train their DRNNs for the paper's 80 epochs.
+        min_epochs: No network stops before this many epochs.
+    """
+
+    seeds: int
+    claim_seeds: int
+    side_seeds: int
+    long_runs: bool = False
+    min_epochs: int = 0
+
+
+# From the least work to the most.
+PRESETS = {
+    "quick": Preset(seeds=1, claim_seeds=1, side_seeds=1),
+    "reference": Preset(seeds=3, claim_seeds=5, side_seeds=1, long_runs=True),
+    "full": Preset(seeds=5, claim_seeds=8, side_seeds=5, long_runs=True, min_epochs=PAPER_EPOCHS),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `rumor-keras reproduce`."""
+
+    data: str | None = None
+    preset: str = "quick"
+    seeds: int | None = None
+    out: Path = Path("results")
+    glove: str = "glove"
+    fasttext: str = "fasttext"
+    table: TableOptions | None = None
+
+
+@dataclass
+class Lab:
+    """What an experiment works with. `lab.experiment` has an example.
+
+    Args:
+        corpus: The events that the experiment runs on.
+        need: The corpus of the paper that `corpus` stands for.
+        options: The options of the command.
+        runner: Carries out runs, and stores their results.
+        used: The runs so far, with their results.
+        own_rows: The user's own models, by the name of their row, from `lab.add_rows`.
+    """
+
+    corpus: Corpus
+    need: Need
+    options: Options
+    runner: Runner
+    used: list[tuple[Run, Result]] = field(default_factory=list)
+    own_rows: Mapping[str, Run] = field(default_factory=dict)
+
+    @property
+    def threads(self) -> bool:
+        """Whether to treat the corpus as threads rather than as single posts."""
+        return self.need.threads and self.corpus.has_replies
+
+    def vectors(self, kind: str) -> str:
+        """The source that the user chose for `glove` or `fasttext`."""
+        source = getattr(self.options, kind)
+        return source if source in FITTED else str(locate(source).resolve())
+
+    @property
+    def preset(self) -> Preset:
+        """The chosen preset. `--seeds` replaces each of its numbers of seeds."""
+        require_choice("preset", self.options.preset, PRESETS)
+        preset, seeds = PRESETS[self.options.preset], self.options.seeds
+        return (
+            preset._replace(seeds=seeds, claim_seeds=seeds, side_seeds=seeds) if seeds else preset
+        )
+
+    def run(
+        self,
+        grid: Mapping[Key, Run],
+        corpus: Corpus | None = None,
+        least_seeds: int = 1,
+        seeds: Mapping[Key, int] | None = None,
+    ) -> dict[Key, Outcome]:
+        """Carry out each run for every seed, or take it from the store.
+
+        Args:
+            grid: The runs, by any key.
+            corpus: Other events than the lab's own.
+            least_seeds: Run this many seeds even where the options ask for fewer.
+            seeds: For some keys, another number of seeds than `preset.seeds`.
+        """
+        preset = self.preset
+        counts = {key: max((seeds or {}).get(key, preset.seeds), least_seeds) for key in grid}
+        runs = {
+            (key, seed): replace(run, seed=seed, min_epochs=max(run.min_epochs, preset.min_epochs))
+            for seed in range(max(counts.values(), default=0))
+            for key, run in grid.items()
+            if seed < counts[key]
+        }
+        events = self.corpus if corpus is None else corpus
+        results = self.runner.results(events, [*runs.values()])
+        known = [run for run, _ in self.used] if corpus is None else []
+        self.used += (
+            pair for pair in zip(runs.values(), results, strict=True) if pair[0] not in known
+        )
+        found = dict(zip(runs, results, strict=True))
+        return {
+            key: Outcome(run, [found[key, seed] for seed in range(counts[key])], events.classes)
+            for key, run in grid.items()
+        }
+
+    def run_for_claims(self, outcomes: Mapping[Key, Outcome]) -> dict[Key, Outcome]:
+        """The same runs, with the further seeds that a close claim gets."""
+        grid = {key: outcome.run for key, outcome in outcomes.items()}
+        return self.run(grid, least_seeds=self.preset.claim_seeds)
+
+    def close_gain(self, first: Outcome, second: Outcome, metric: str = "accuracy") -> Difference:
+        """`first` minus `second`, with the further seeds that a close claim gets."""
+        first, second = self.run_for_claims({0: first, 1: second}).values()
+        return first.minus(second, metric)
+
+    def run_own_rows(self, rows: Mapping[str, Run]) -> dict[str, Outcome]:
+        """Carry out each of `own_rows` on the events of its model's row among `rows`."""
+        grid = {}
+        for name, own in self.own_rows.items():
+            require_choice(f"model for the row {name!r}:", own.model, rows)
+            row = rows[own.model]
+            grid[name] = own.over(row)
+            for part in ("split", "test_share", "labelled", "seed"):
+                if getattr(grid[name], part) != getattr(row, part):
+                    raise InputError(
+                        f"{name}: a row has its table's {row.split} split and seeds; "
+                        f"leave out {part}="
+                    )
+        return self.run(grid)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A function from a `Lab` to an `Output`. Its target is named after its file."""
+
+    make: Callable[[Lab], Output]
+    needs: Sequence[Need]
+    script: Path
+    multiclass: bool = False
+    own_rows: Mapping[str, Run] = field(default_factory=dict)
+
+    @property
+    def target(self) -> str:
+        return _target_name(self.script)
+
     def main(self) -> None:
         """Run the experiment with the options of `rumor-keras reproduce`."""
+        from rumor_keras import cli  # which imports this module
+
         if not self.script.is_file():
             raise InputError(
                 "an experiment cannot run in a notebook; save it as a .py file and run that"
@@ -27,7 +192,7 @@ class Script(Experiment):
 
 def experiment(
     *needs: Need, multiclass: bool = False
-) -> Callable[[Callable[[Lab], Output]], Script]:
+) -> Callable[[Callable[[Lab], Output]], Experiment]:
     """Mark a script's function from a `Lab` to an `Output`. Its `main()` runs it as a command.
 
     Args:
@@ -44,10 +209,10 @@ def experiment(
     >>> svm.needs[0].stand_in
     'ced'
     """
-    return lambda make: Script(make, needs, Path(inspect.getfile(make)), multiclass)
+    return lambda make: Experiment(make, needs, Path(inspect.getfile(make)), multiclass)
 
 
-def add_rows(target: str, rows: Mapping[str, Run]) -> Script:
+def add_rows(target: str, rows: Mapping[str, Run]) -> Experiment:
     """A paper's table with your own models in it. Its `main()` runs it as a command.
 
     Each model is run on the events of the table's row for the same model name, and is shown with
@@ -63,5 +228,17 @@ def add_rows(target: str, rows: Mapping[str, Run]) -> Script:
     ['Wider DLSTM']
     """
     require_choice("table for your own rows", target, ("table4", "table8"))
-    table, script = find_experiment(target), Path(inspect.stack(0)[1].filename)
-    return Script(table.make, table.needs, script, own_rows=dict(rows))
+    table = runpy.run_path(str(scripts()[target]))[target]
+    return replace(table, script=Path(inspect.stack(0)[1].filename), own_rows=dict(rows))
+
+
+def scripts() -> dict[str, Path]:
+    """The numbered scripts, by target, in order."""
+    spec = importlib.util.find_spec("rumor_keras.experiments")
+    installed = Path(spec.origin).parent if spec and spec.origin else None
+    folder = installed or Path(__file__).parents[1] / "experiments"
+    return {_target_name(path): path for path in sorted(folder.glob("[0-9]*.py"))}
+
+
+def _target_name(script: Path) -> str:
+    return re.sub(r"^\d+_", "", script.stem).replace("_", "-")

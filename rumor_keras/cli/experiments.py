@@ -31,7 +31,7 @@ def reproduce(
         "results"
     ),
     jobs: Annotated[
-        int | None, typer.Option(min=1, help="Processes [default: one a core].")
+        int | None, typer.Option(min=1, help="Processes [default: one a core, or one with a GPU].")
     ] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     glove: Annotated[str, typer.Option(help=_VECTORS.format("GloVe"))] = "glove",
@@ -41,9 +41,9 @@ def reproduce(
 ) -> None:
     """Regenerate tables and figures. Finished runs are kept and reused."""
     from rumor_keras.datasets.needs import Need
+    from rumor_keras.lab import PRESETS, Options, scripts
     from rumor_keras.pipeline.filters import MissingColumnError
-    from rumor_keras.reproduction.experiment import Options, find_experiment, scripts
-    from rumor_keras.reproduction.presets import PRESETS
+    from rumor_keras.reproduction.experiment import carry_out, find_experiment
     from rumor_keras.runs.runner import Runner
     from rumor_keras.utils.console import notice
 
@@ -57,7 +57,7 @@ def reproduce(
     with Runner(jobs, scheduler) as runner:
         for experiment in experiments:
             try:
-                experiment.reproduce(options, runner, choose)
+                carry_out(experiment, options, runner, choose)
             except MissingColumnError as error:
                 if not everything:
                     raise
@@ -70,7 +70,7 @@ def report(
     results: Annotated[Path, typer.Argument(metavar="[RESULTS_DIR]")] = Path("results"),
 ) -> None:
     """Gather the results so far into report.html, with a verdict on each claim."""
+    from rumor_keras.lab import scripts
     from rumor_keras.reporting.report import write_report
-    from rumor_keras.reproduction.experiment import scripts
 
     print(write_report(results, list(scripts())))

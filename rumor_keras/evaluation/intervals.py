@@ -6,7 +6,7 @@ test events, whose luck no number of seeds takes away; the bootstrap shows that.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -22,15 +22,25 @@ METHOD = (
     "of training. Differences are paired, and p is the two-sided p-value of the same test."
 )
 
+STORIES_METHOD = (
+    "Where each topic is left out in turn, the first figure pools all predictions, and its "
+    "interval is for these stories only. The mean over stories counts each alike, and its "
+    "interval, Student's t over the stories, allows for how they differ."
+)
+
 
 class Estimate(NamedTuple):
-    """A mean over `seeds` seeds, with its interval. Only a `Difference` has a `p_value`."""
+    """A mean over `seeds` seeds, with its interval. Only a `Difference` has a `p_value`.
+
+    If each story was left out in turn, it is of all their events together, and has `stories`.
+    """
 
     value: float
     low: float
     high: float
     seeds: int | None = None
     p_value: float | None = None
+    stories: "OverStories | None" = None
 
     def __str__(self) -> str:
         return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
@@ -44,6 +54,29 @@ class Difference(Estimate):
         if self.p_value < _SMALLEST_P_SHOWN:
             return f"{interval}, p < {_SMALLEST_P_SHOWN}"
         return f"{interval}, p = {self.p_value:.3f}"
+
+
+class OverStories(NamedTuple):
+    """The scores of stories that were each left out in turn, or their paired differences."""
+
+    mean: Estimate
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray, paired: bool = False) -> Self:
+        """From `(seeds, stories)` scores. The interval is Student's t over the stories."""
+        each = scores.mean(axis=0)
+        value, error = float(each.mean()), each.std(ddof=1) / np.sqrt(len(each))
+
+        def margin(level: float) -> float:
+            return float(-stdtrit(len(each) - 1, level / 2) * error)
+
+        mean = (_difference if paired else _estimate)(value, margin, len(scores))
+        return cls(mean, float(each.min()), float(each.max()))
+
+    def __str__(self) -> str:
+        return f"mean over stories {self.mean}, from {self.lowest:.3f} to {self.highest:.3f}"
 
 
 class Answers(NamedTuple):
@@ -76,17 +109,24 @@ class Resamples:
     def estimate(self, metric: str, of_class: int | None = None) -> Estimate:
         """The mean over the seeds."""
         scores = score(metric, self._counts, of_class)
-        value, margin = float(scores[0].mean()), _margin_of_error(scores)(SIGNIFICANCE)
-        return Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0), len(scores[0]))
+        return _estimate(float(scores[0].mean()), _margin_of_error(scores), len(scores[0]))
 
     def minus(self, other: "Resamples", metric: str, of_class: int | None = None) -> Difference:
         if not np.array_equal(self._tested, other._tested):
             raise ValueError("a paired difference needs the same test events on both sides")
         gains = score(metric, self._counts, of_class) - score(metric, other._counts, of_class)
-        value, margin_at = float(gains[0].mean()), _margin_of_error(gains)
-        margin = margin_at(SIGNIFICANCE)
-        low, high = max(value - margin, -1.0), min(value + margin, 1.0)
-        return Difference(value, low, high, len(gains[0]), _p_value(value, margin_at))
+        return _difference(float(gains[0].mean()), _margin_of_error(gains), len(gains[0]))
+
+
+def _estimate(value: float, margin_at: Callable[[float], float], seeds: int) -> Estimate:
+    margin = margin_at(SIGNIFICANCE)
+    return Estimate(value, max(value - margin, 0.0), min(value + margin, 1.0), seeds)
+
+
+def _difference(value: float, margin_at: Callable[[float], float], seeds: int) -> Difference:
+    margin = margin_at(SIGNIFICANCE)
+    low, high = max(value - margin, -1.0), min(value + margin, 1.0)
+    return Difference(value, low, high, seeds, _p_value(value, margin_at))
 
 
 def _margin_of_error(scores: np.ndarray) -> Callable[[float], float]:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from rumor_keras.errors import InputError
-from rumor_keras.evaluation.metrics import THRESHOLD, decide, summarize
+from rumor_keras.evaluation.intervals import OverStories
+from rumor_keras.evaluation.metrics import THRESHOLD, confusion, decide, score, summarize
 
 UNKNOWN = "unknown"
 _COLUMNS = ("ids", "labels", "log_odds", "unknown")
@@ -86,3 +87,9 @@ class Predictions:
             raise InputError("scores need events that all have labels")
         scores = summarize(self.labels, self.probabilities, self.threshold, self.classes)
         return scores | {"unlike_training": int(self.unlike_training.sum())}
+
+    def over_stories(self, topics: np.ndarray, metric: str = "accuracy") -> OverStories:
+        """The mean and range of a score over the events' `topics`, each left out in its turn."""
+        stories = (self.take(topics == topic) for topic in np.unique(topics))
+        counts = [confusion(story.labels, story.predicted, len(self.classes)) for story in stories]
+        return OverStories.of(score(metric, np.array([counts])))

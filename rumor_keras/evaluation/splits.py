@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rumor_keras.corpus import RUMOR_CLASSES, Corpus
+from rumor_keras.datasets.needs import GAJA
 from rumor_keras.errors import InputError, require_choice
 from rumor_keras.text.duplicates import near_duplicate_groups, story_groups
 
 SPLITS = ("random", "grouped", "time", "topic", "published", "cross-validation")
 FOLDS = 5
-TEST_SHARE = 0.2
+TEST_SHARE = 0.2  # as in the DRNN paper
+SINGLE_POSTS_TEST_SHARE = 0.3  # as in the RDNN paper
 VALIDATION_SHARE = 0.1
 _MOST_VALIDATION_SHARE = 0.4
 MIN_EVENTS_A_CLASS = 5
@@ -42,28 +44,40 @@ class Fold(NamedTuple):
 
 
 def split(
-    corpus: Corpus, kind: str = "random", *, seed: int = 0, test_share: float = TEST_SHARE
+    corpus: Corpus, kind: str | None = None, *, seed: int = 0, test_share: float | None = None
 ) -> tuple[Corpus, Corpus, Corpus]:
-    """Cut a corpus into its training, validation and test parts, as the tables do.
+    """Cut a corpus into its training, validation and test parts, by default as the tables do.
 
-    Each class keeps its share in each part, and threads on one rumor stay together.
+    That is the published split if there is one, else a random 80/20 for threads and 70/30 for
+    single posts. `pheme` and `sample-en` are in both papers' tables, so they get 70/30, whose test
+    part holds that of 80/20. Each class keeps its share, and threads on one rumor stay together.
 
     Args:
         corpus: Labelled events.
         kind: `random`; `grouped`, which also keeps near-copies together; `time`, which tests the
             newest events of each class; or `published`, for a corpus that comes with a split.
-        seed: Decides which events go where.
+        seed: Decides which events go where. A table with several seeds tests other events in each.
         test_share: The share of the events that is tested. A tenth of the rest validates.
 
     >>> from rumor_keras import load_corpus
     >>> [len(part) for part in split(load_corpus("sample"), seed=0)]
     [172, 20, 48]
     """
+    threads = corpus.has_replies and corpus.name not in (GAJA.stand_in, GAJA.sample)
+    usual_kind, usual_share = tables_split(corpus, threads)
+    kind = kind or (usual_kind if test_share is None else "random")
+    test_share = usual_share if test_share is None else test_share
     require_choice("split", kind, ("random", "grouped", "time", "published"))
     if not 0 < test_share < 1:
         raise InputError(f"test_share must lie between 0 and 1, not {test_share}")
     (fold,) = make_folds(corpus, kind, seed, test_share)
     return corpus.take(fold.train), corpus.take(fold.validation), corpus.take(fold.test)
+
+
+def tables_split(corpus: Corpus, threads: bool) -> tuple[str, float]:
+    """The kind of split and the test share, in a table of threads or of single posts."""
+    kind = "published" if "published" in possible_splits(corpus) else "random"
+    return kind, TEST_SHARE if threads else SINGLE_POSTS_TEST_SHARE
 
 
 def make_folds(

@@ -3,17 +3,19 @@
 import base64
 import io
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from rumor_keras.corpus import Corpus
+from rumor_keras.corpus import RUMOR_CLASSES, Corpus
 from rumor_keras.datasets.summary import data_name
 from rumor_keras.detector.api import Detector
+from rumor_keras.evaluation.metrics import confusion, forecasts, score
 from rumor_keras.evaluation.predictions import Predictions
 from rumor_keras.reporting import plots
 from rumor_keras.reporting.escaping import csv_text
@@ -27,16 +29,16 @@ from rumor_keras.utils.storage import atomic, write_json, write_text
 WORST_SHOWN = 20
 # The page stays quick to open. The CSV files have every row, and the whole of each text.
 ROWS_SHOWN, CHARACTERS_SHOWN, TOPICS_SHOWN = 3000, 400, 50
-_SCORE_COLUMNS = ("Events", "Rumors", "Accuracy", "Majority class", "Macro-F1", "AUC")
 
 
 class Row(NamedTuple):
     event_id: str
     label: str
     predicted: str
-    probability: float
+    probability: float  # of the rumor, or with more classes of the likeliest
     topic: str
     text: str
+    by_class: list[float]  # with more than two classes, the probability of each
 
 
 def write_model_report(
@@ -83,33 +85,24 @@ def write_predictions(
     `by_deadline` has the predictions after so many hours. A single deadline is not shown.
     """
     data = data_name(Path(corpus.name).name)  # without its folders, as a page is handed on
-    scores = scores | {"data": data}
-    columns = (
-        corpus.ids,
-        np.array(predictions.classes, object)[predictions.labels],
-        predictions.names,
-        predictions.probabilities.astype(float).round(6).tolist(),
-        corpus.topics,
-        corpus.post_texts(corpus.source_posts),
-    )
-    rows = [Row(*cells) for cells in zip(*columns, strict=True)]
-    wrong = [rows[n] for n in np.flatnonzero(predictions.predicted != predictions.labels)]
-    wrong.sort(key=lambda row: row.probability)
-    missed = [row for row in wrong if row.label == predictions.classes[1]]
-    false_alarms = [row for row in reversed(wrong) if row.label != predictions.classes[1]]
+    scores, classes = scores | {"data": data}, predictions.classes
+    lists, header = _lists(corpus, predictions)
     deadlines = {
         "all" if hours is None else f"{hours:g}": its.summary()
         for hours, its in by_deadline.items()
         if len(by_deadline) > 1
     }
     tables = {
-        "topics": _score_table("Topic", _by_topic(corpus, predictions)),
-        "deadlines": _score_table("Hours of replies", deadlines),
+        "topics": _score_table("Topic", classes, _by_topic(corpus, predictions)),
+        "deadlines": _score_table("Hours of replies", classes, deadlines),
+        "classes": _class_table(predictions),
         "history": _history_table(history),
     }
     pictures = _pictures(predictions, history, deadlines, f"{scores['model']} on {data}")
-    lists = {"predictions": rows, "missed-rumors": missed, "false-alarms": false_alarms}
-    texts = {f"{name}.csv": csv_text([Row._fields, *its]) for name, its in lists.items()}
+    texts = {
+        f"{name}.csv": csv_text([header, *((*r[:-1], *r.by_class) for r in its)])
+        for name, its in lists.items()
+    }
     texts |= {f"{name}.csv": t.to_csv(data) for name, t in tables.items() if t.sections}
 
     # The page comes first, as it marks the folder as a report that may be replaced.
@@ -117,7 +110,9 @@ def write_predictions(
         folder / PAGE,
         "evaluation.html",
         scores=scores,
-        overall=_score_table("", {data: scores}),
+        classes=classes,
+        of_rumors=classes == RUMOR_CLASSES,
+        overall=_score_table("", classes, {data: scores}),
         seen=seen_note(scores),
         unknown=int(predictions.unlike_training.sum()),
         pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
@@ -130,11 +125,36 @@ def write_predictions(
     for name, text in texts.items():
         write_text(folder / name, text)
     for name, png in pictures.items():
-        with atomic(folder / f"{name}.png") as partial:
-            partial.write_bytes(png)
+        with atomic(folder / f"{name}.png") as file:
+            file.write_bytes(png)
     for name in PARTS - {"scores.json", *texts, *(f"{name}.png" for name in pictures)}:
         (folder / name).unlink(missing_ok=True)  # it was about the earlier model
     return folder / PAGE
+
+
+def _lists(corpus: Corpus, predictions: Predictions) -> tuple[dict[str, list[Row]], list[str]]:
+    """Every event and the wrong ones, the worst first, by file name; and the files' header."""
+    classes, probabilities = predictions.classes, predictions.probabilities.astype(float).round(6)
+    is_two = len(classes) == 2
+    columns = (
+        corpus.ids,
+        np.array(classes, object)[predictions.labels],
+        predictions.names,
+        forecasts(predictions.labels, probabilities)[1].tolist(),
+        corpus.topics,
+        corpus.post_texts(corpus.source_posts),
+        [[]] * len(corpus) if is_two else probabilities.tolist(),
+    )
+    rows = [Row(*cells) for cells in zip(*columns, strict=True)]
+    wrong = [rows[n] for n in np.flatnonzero(predictions.predicted != predictions.labels)]
+    wrong.sort(key=lambda row: row.probability)
+    header = list(Row._fields[:-1])
+    if not is_two:
+        header += [f"probability_{name}" for name in classes]
+        return {"predictions": rows, "mistakes": wrong[::-1]}, header
+    missed = [row for row in wrong if row.label == classes[1]]
+    false_alarms = [row for row in reversed(wrong) if row.label != classes[1]]
+    return {"predictions": rows, "missed-rumors": missed, "false-alarms": false_alarms}, header
 
 
 def _by_topic(corpus: Corpus, predictions: Predictions) -> dict[str, dict[str, Any]]:
@@ -149,12 +169,24 @@ def _by_topic(corpus: Corpus, predictions: Predictions) -> dict[str, dict[str, A
     }
 
 
-def _score_table(heading: str, groups: dict[str, dict[str, Any]]) -> Table:
-    table = Table([heading, *_SCORE_COLUMNS])
+def _score_table(heading: str, classes: Sequence[str], groups: dict[str, dict[str, Any]]) -> Table:
+    counted = ["Rumors"] * (classes == RUMOR_CLASSES)
+    table = Table([heading, "Events", *counted, "Accuracy", "Majority class", "Macro-F1", "AUC"])
     for name, scores in groups.items():
-        rumors = scores["confusion"]["true_positive"] + scores["confusion"]["false_negative"]
+        cells = scores["confusion"]
+        rumors = [cells["true_positive"] + cells["false_negative"]] if counted else []
         others = (scores[key] for key in ("majority_accuracy", "macro_f1", "auc"))
-        table.add(name, scores["events"], rumors, accuracy_of(scores), *others)
+        table.add(name, scores["events"], *rumors, accuracy_of(scores), *others)
+    return table
+
+
+def _class_table(predictions: Predictions) -> Table:
+    """Empty for rumors and non-rumors, as the main scores are then those of the rumor."""
+    table, classes = Table(["Class", "Events", "Precision", "Recall", "F1"]), predictions.classes
+    counts = confusion(predictions.labels, predictions.predicted, len(classes))
+    for place, name in enumerate(classes) if classes != RUMOR_CLASSES else ():
+        scores = (float(score(metric, counts, place)) for metric in ("precision", "recall", "f1"))
+        table.add(name, int(counts[place].sum()), *scores)
     return table
 
 
@@ -173,23 +205,25 @@ def _pictures(
     by_deadline: dict[str, dict[str, Any]],
     caption: str,
 ) -> dict[str, bytes]:
-    pair = predictions.labels, predictions.probabilities
-    drawings: dict[str, tuple[Callable[..., Figure], tuple[Any, ...]]] = {
-        "confusion": (plots.plot_confusion_matrix, (*pair, predictions.threshold))
+    pair, classes = (predictions.labels, predictions.probabilities), predictions.classes
+    drawings: dict[str, Callable[..., Figure]] = {
+        "confusion": partial(
+            plots.plot_confusion_matrix, *pair, predictions.threshold, classes=classes
+        )
     }
-    if len(set(pair[0])) == 2:
-        drawings["roc"] = plots.plot_roc, pair
-        drawings["precision-recall"] = plots.plot_precision_recall, pair
-        drawings["reliability"] = plots.plot_reliability, pair
+    if len(set(predictions.labels)) > 1:
+        drawings["roc"] = partial(plots.plot_roc, *pair, classes=classes)
+        drawings["precision-recall"] = partial(plots.plot_precision_recall, *pair, classes=classes)
+        drawings["reliability"] = partial(plots.plot_reliability, *pair, classes=classes)
     if history.get("loss"):
-        drawings["history"] = plots.plot_history, (history,)
+        drawings["history"] = partial(plots.plot_history, history)
     if by_deadline:
         accuracies = {hours: accuracy_of(scores) for hours, scores in by_deadline.items()}
         majority = next(iter(by_deadline.values()))["majority_accuracy"]
-        drawings["deadlines"] = plots.plot_deadlines, (accuracies, majority)
+        drawings["deadlines"] = partial(plots.plot_deadlines, accuracies, majority)
     pictures = {}
-    for name, (plot, arguments) in drawings.items():
-        figure, png = plot(*arguments, figure=Figure()), io.BytesIO()
+    for name, plot in drawings.items():
+        figure, png = plot(figure=Figure()), io.BytesIO()
         add_footer(figure, caption)
         figure.savefig(png, format="png", dpi=120, metadata={"Software": None})
         pictures[name] = png.getvalue()

@@ -3,8 +3,9 @@
 Each returns a matplotlib figure: show it with `plt.show()`, or call its `savefig`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import cycle, product
 from typing import Any
 
 import matplotlib
@@ -14,17 +15,39 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.calibration import CalibrationDisplay
 from sklearn.metrics import ConfusionMatrixDisplay, PrecisionRecallDisplay, RocCurveDisplay
 
+from rumor_keras.corpus import RUMOR_CLASSES
 from rumor_keras.errors import InputError
 from rumor_keras.evaluation.intervals import Estimate
-from rumor_keras.evaluation.metrics import CALIBRATION_BINS, THRESHOLD, as_labels_and_scores
+from rumor_keras.evaluation.metrics import (
+    CALIBRATION_BINS,
+    THRESHOLD,
+    as_labels_and_scores,
+    class_count,
+    confusion,
+    decide,
+    forecasts,
+)
 from rumor_keras.networks.attention import Attention
 from rumor_keras.reporting.escaping import for_terminal
-from rumor_keras.reporting.figures import BLUE, GREY, ORANGE, STYLE, drawable, fonts_for
+from rumor_keras.reporting.figures import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    RED,
+    SKY,
+    STYLE,
+    drawable,
+    fonts_for,
+)
 
 _SQUARE, _WIDE = (4.4, 4.2), (8.8, 3.6)
 _WORDS_A_ROW = 20
 _LONGEST_WORD = 24
-_ROOM_FOR_LEGEND = 0.2  # a share of rumors above this leaves room under the curve
+_CELL, _ROOM_FOR_NAMES, _LEGEND_LINE, _WITH_LEGEND = 0.5, 2.6, 0.22, 7.4  # inches
+_LINES = list(product(("-", "--", "-."), (BLUE, ORANGE, GREEN, PINK, SKY, RED, "black")))
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _WHITE_TEXT_FROM = 0.6  # of the darkest shade
 _CHANCE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
 
@@ -42,109 +65,172 @@ def _drawing(figure: Figure | None, size: tuple[float, float]) -> Iterator[Figur
         yield figure
 
 
-def _both_classes(labels: Any, scores: Any) -> tuple[np.ndarray, np.ndarray]:
+def _checked(
+    labels: Any, scores: Any, classes: Sequence[str] | None
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The labels, the scores, and a name for each class that is short enough to draw."""
     labels, scores = as_labels_and_scores(labels, scores)
-    if labels.all() or not labels.any():
-        raise InputError("this curve needs both rumors and non-rumors among the labels")
-    return labels, scores
+    count = class_count(scores)
+    if classes is None:
+        classes = RUMOR_CLASSES if count == 2 else [f"class {n}" for n in range(count)]
+    if len(classes) != count:
+        raise InputError(f"these scores are of {count} classes, but {len(classes)} are named")
+    return labels, scores, [for_terminal(str(name))[:_LONGEST_WORD] for name in classes]
+
+
+def _as_text(texts: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Users' texts as they can be drawn, and the fonts to draw them in."""
+    fonts = fonts_for("".join(texts))
+    return [drawable(text, fonts) for text in texts], fonts
+
+
+def _require_two(labels: np.ndarray, names: Sequence[str]) -> None:
+    if len(set(labels)) < 2:
+        needed = "both rumors and non-rumors" if tuple(names) == RUMOR_CLASSES else "two classes"
+        raise InputError(f"this curve needs {needed} among the labels")
 
 
 def plot_confusion_matrix(
-    labels: Any, scores: Any, threshold: float = THRESHOLD, figure: Figure | None = None
+    labels: Any,
+    scores: Any,
+    threshold: float = THRESHOLD,
+    figure: Figure | None = None,
+    classes: Sequence[str] | None = None,
 ) -> Figure:
     """How many events of each class were put in each class.
 
     Args:
-        labels: 1 for a rumor and 0 for any other event.
-        scores: The probabilities of rumor, from `Detector.predict` or `model.predict`.
-        threshold: An event is called a rumor if its score is above this.
+        labels: 1 for a rumor and 0 for any other event, or with more classes each event's place.
+        scores: The probabilities from `Detector.predict` or `model.predict`.
+        threshold: With two classes, an event is called a rumor if its score is above this.
         figure: An empty figure to draw in. By default pyplot makes one.
+        classes: The names of the classes, such as `corpus.classes`.
 
     >>> plot_confusion_matrix([0, 1, 1], [0.2, 0.4, 0.9]).savefig("confusion.png")
     """
-    labels, scores = as_labels_and_scores(labels, scores)
-    with _drawing(figure, _SQUARE) as figure:
-        axes = ConfusionMatrixDisplay.from_predictions(
-            labels,
-            (scores > threshold).astype(int),
-            labels=[1, 0],
-            display_labels=["rumor", "non-rumor"],
+    labels, scores, names = _checked(labels, scores, classes)
+    counts, is_two = confusion(labels, decide(scores, threshold), len(names)), len(names) == 2
+    if is_two:  # the rumor first
+        counts, names = counts[::-1, ::-1], names[::-1]
+    names, fonts = _as_text(names)
+    side = _CELL * len(names) + _ROOM_FOR_NAMES
+    with _drawing(figure, _SQUARE if is_two else (side, side)) as figure:
+        shown = ConfusionMatrixDisplay(counts).plot(
             values_format=",d",
             cmap="Blues",
             colorbar=False,
             im_kw={"vmin": 0},
             ax=figure.subplots(),
-        ).ax_
+        )
+        axes, text = shown.ax_, {"family": fonts, "parse_math": False}
+        axes.set_xticks(range(len(names)), names, **text, **({} if is_two else _SLANTED))
+        axes.set_yticks(range(len(names)), names, **text)
         axes.grid(False)
-        axes.set_title(f"Confusion matrix at {np.mean(threshold):.3g}")
+        axes.set_title("Confusion matrix" + f" at {np.mean(threshold):.3g}" * is_two)
     return figure
 
 
-def plot_roc(labels: Any, scores: Any, figure: Figure | None = None) -> Figure:
+def plot_roc(
+    labels: Any, scores: Any, figure: Figure | None = None, classes: Sequence[str] | None = None
+) -> Figure:
     """The share of rumors found against the share of false alarms, over all thresholds.
 
+    With more than two classes, each has a curve against the rest.
+
     Args:
-        labels: 1 for a rumor and 0 for any other event.
-        scores: The probabilities of rumor, from `Detector.predict` or `model.predict`.
+        labels: 1 for a rumor and 0 for any other event, or with more classes each event's place.
+        scores: The probabilities from `Detector.predict` or `model.predict`.
         figure: An empty figure to draw in. By default pyplot makes one.
+        classes: The names of the classes, such as `corpus.classes`.
 
     >>> plot_roc([0, 1, 1], [0.2, 0.4, 0.9]).savefig("roc.png")
     """
-    with _drawing(figure, _SQUARE) as figure:
-        shown = RocCurveDisplay.from_predictions(
-            *_both_classes(labels, scores),
-            plot_chance_level=True,
-            chance_level_kw=_CHANCE | {"label": "Chance"},
-            ax=figure.subplots(),
-        )
-        shown.line_.set(color=BLUE, label=f"Model (AUC {shown.roc_auc:.3f})")
-        shown.ax_.set(title="ROC curve", xlabel="False positive rate", ylabel="Recall")
-        shown.ax_.legend(loc="lower right")
-    return figure
+    with _curves(figure, RocCurveDisplay, *_checked(labels, scores, classes)) as (axes, curves):
+        for name, curve in curves:
+            curve.line_.set_label(f"{name} (AUC {curve.roc_auc:.3f})")
+        axes.plot([0, 1], [0, 1], label="Chance", **_CHANCE)
+        axes.set(title="ROC curve", xlabel="False positive rate", ylabel="Recall")
+    return axes.figure
 
 
-def plot_precision_recall(labels: Any, scores: Any, figure: Figure | None = None) -> Figure:
+def plot_precision_recall(
+    labels: Any, scores: Any, figure: Figure | None = None, classes: Sequence[str] | None = None
+) -> Figure:
     """The share of flagged events that are rumors against the share of rumors found.
 
+    With more than two classes, each has a curve against the rest.
+
     Args:
-        labels: 1 for a rumor and 0 for any other event.
-        scores: The probabilities of rumor, from `Detector.predict` or `model.predict`.
+        labels: 1 for a rumor and 0 for any other event, or with more classes each event's place.
+        scores: The probabilities from `Detector.predict` or `model.predict`.
         figure: An empty figure to draw in. By default pyplot makes one.
+        classes: The names of the classes, such as `corpus.classes`.
 
     >>> plot_precision_recall([0, 1, 1], [0.2, 0.4, 0.9]).savefig("precision-recall.png")
     """
-    with _drawing(figure, _SQUARE) as figure:
-        shown = PrecisionRecallDisplay.from_predictions(
-            *_both_classes(labels, scores),
-            plot_chance_level=True,
-            chance_level_kw=_CHANCE | {"label": "Share of rumors"},
-            ax=figure.subplots(),
-        )
-        shown.line_.set(
-            color=BLUE, label=f"Model (average precision {shown.average_precision:.3f})"
-        )
-        shown.ax_.set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
-        shown.ax_.legend(
-            loc="lower left" if shown.prevalence_pos_label > _ROOM_FOR_LEGEND else "best"
-        )
-    return figure
+    labels, scores, names = _checked(labels, scores, classes)
+    with _curves(figure, PrecisionRecallDisplay, labels, scores, names) as (axes, curves):
+        for name, curve in curves:
+            curve.line_.set_label(f"{name} (average precision {curve.average_precision:.3f})")
+        if len(names) == 2:
+            axes.axhline(labels.mean(), label=_share_of(names), **_CHANCE)
+        axes.set(title="Precision and recall", xlabel="Recall", ylabel="Precision")
+    return axes.figure
 
 
-def plot_reliability(labels: Any, scores: Any, figure: Figure | None = None) -> Figure:
+@contextmanager
+def _curves(
+    figure: Figure | None, display: Any, labels: np.ndarray, scores: np.ndarray, names: list[str]
+) -> Iterator[tuple[Any, list[tuple[str, Any]]]]:
+    """Draws the curves of a scikit-learn `display`, and their legend once they are labelled."""
+    _require_two(labels, names)
+    is_two = len(names) == 2
+    sides = (
+        [("Model", labels, scores)]
+        if is_two
+        else [(names[n], labels == n, scores[:, n]) for n in np.unique(labels)]
+    )
+    height = max(_SQUARE[1], _LEGEND_LINE * len(sides))
+    with _drawing(figure, _SQUARE if is_two else (_WITH_LEGEND, height)) as figure:
+        axes, curves = figure.subplots(), []
+        for (name, *pair), (dashes, colour) in zip(sides, cycle(_LINES)):
+            curves.append((name, display.from_predictions(*pair, ax=axes)))
+            curves[-1][1].line_.set(color=colour, linestyle=dashes)
+        yield axes, curves
+        texts, fonts = _as_text([str(line.get_label()) for line in axes.lines])
+        place = {"loc": "best"} if is_two else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        # Matplotlib leaves out a label that starts with an underscore, but not one set later.
+        legend = axes.legend(axes.lines, [" "] * len(texts), **place)
+        for entry, text in zip(legend.get_texts(), texts, strict=True):
+            entry.set(text=text, family=fonts)
+
+
+def _share_of(names: Sequence[str]) -> str:
+    return "Share of rumors" if tuple(names) == RUMOR_CLASSES else f"Share of {names[1]}"
+
+
+def plot_reliability(
+    labels: Any, scores: Any, figure: Figure | None = None, classes: Sequence[str] | None = None
+) -> Figure:
     """Whether a probability can be taken at its word: the share of rumors at each probability.
 
-    Each point is a tenth of the events, from the lowest scores to the highest.
+    Each point is a tenth of the events, from the lowest scores to the highest. With more than two
+    classes, it is the share of right answers at each probability of the predicted class.
 
     Args:
-        labels: 1 for a rumor and 0 for any other event.
-        scores: The probabilities of rumor, from `Detector.predict` or `model.predict`.
+        labels: 1 for a rumor and 0 for any other event, or with more classes each event's place.
+        scores: The probabilities from `Detector.predict` or `model.predict`.
         figure: An empty figure to draw in. By default pyplot makes one.
+        classes: The names of the classes, such as `corpus.classes`.
 
     >>> plot_reliability([0, 1, 1], [0.2, 0.4, 0.9]).savefig("reliability.png")
     """
+    labels, scores, names = _checked(labels, scores, classes)
+    _require_two(labels, names)
+    (share,), fonts = _as_text([_share_of(names) if len(names) == 2 else "Share of right answers"])
     with _drawing(figure, _SQUARE) as figure:
         axes = CalibrationDisplay.from_predictions(
-            *_both_classes(labels, scores),
+            *forecasts(labels, scores),
             n_bins=CALIBRATION_BINS,
             strategy="quantile",
             name="Model",
@@ -152,7 +238,8 @@ def plot_reliability(labels: Any, scores: Any, figure: Figure | None = None) -> 
             marker="o",
             ax=figure.subplots(),
         ).ax_
-        axes.set(title="Reliability", xlabel="Mean probability", ylabel="Share of rumors")
+        axes.set(title="Reliability", xlabel="Mean probability")
+        axes.set_ylabel(share, family=fonts)
         axes.set_aspect("equal")
         axes.legend(loc="best")
     return figure
@@ -218,24 +305,22 @@ def plot_attention(attention: Attention, figure: Figure | None = None) -> Figure
         raise InputError(
             "the nine rules leave no word of this post, so it has no attention to show"
         )
-    words = [for_terminal(word)[:_LONGEST_WORD] for word in attention.words]
-    fonts, weights = fonts_for("".join(words)), np.array(list(attention.weights.values()))
+    words, fonts = _as_text([for_terminal(word)[:_LONGEST_WORD] for word in attention.words])
+    weights = np.array(list(attention.weights.values()))
     starts, width = range(0, len(words), _WORDS_A_ROW), min(len(words), _WORDS_A_ROW)
     size = (2.6 + 0.5 * width, (1.2 + 0.4 * len(weights)) * len(starts))
     with _drawing(figure, size) as figure:
         for start, axes in zip(
             starts, figure.subplots(len(starts), squeeze=False)[:, 0], strict=True
         ):
-            part, its_words = weights[:, start : start + width], words[start : start + width]
+            part, labels = weights[:, start : start + width], words[start : start + width]
             axes.imshow(part, cmap="Oranges", vmin=0, vmax=attention.darkest, aspect="auto")
             for (row, column), weight in np.ndenumerate(part):
                 colour = "white" if weight > _WHITE_TEXT_FROM * attention.darkest else "black"
                 axes.text(
                     column, row, f"{weight:.2f}", ha="center", va="center", color=colour, size=8
                 )
-            labels = [drawable(word, fonts) for word in its_words]
-            slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-            axes.set_xticks(range(len(labels)), labels, family=fonts, parse_math=False, **slanted)
+            axes.set_xticks(range(len(labels)), labels, family=fonts, parse_math=False, **_SLANTED)
             axes.set_yticks(range(len(weights)), list(attention.weights), parse_math=False)
             axes.set_xlim(-0.5, width - 0.5)
             axes.set_frame_on(False)

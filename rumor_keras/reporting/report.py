@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from rumor_keras.datasets.sample import is_sample
 from rumor_keras.errors import InputError
+from rumor_keras.reporting import figures
 from rumor_keras.reporting.claims import RULES
 from rumor_keras.reporting.comparisons import YOURS
 from rumor_keras.reporting.escaping import for_markdown
 from rumor_keras.reporting.output import Record, read_record
-from rumor_keras.reporting.overview import HEADING, draw_overview
 from rumor_keras.reporting.pages import write_page
 from rumor_keras.reporting.table import Table, cell_lines
-from rumor_keras.reporting.verdicts import ClaimRow, claim_rows, summary
+from rumor_keras.reporting.verdicts import LEAKING, ClaimRow, claim_rows, summary
 from rumor_keras.runs.runner import duration
+from rumor_keras.utils.console import for_terminal
 from rumor_keras.utils.storage import write_text
 
 # A result of any other target is the user's own, even if its script lies among ours.
@@ -25,6 +26,18 @@ OUR_TARGETS = (
     *(f"rdnn-table{number}" for number in range(2, 6)),
     *("encodings", "ours", "ablation", "robustness", "generalization"),
 )
+_OVERVIEW = "Printed and measured accuracy"
+# By the name of the claim.
+_LABELS = {
+    "dlstm": "DLSTM as described",
+    "dlstm-embedding": "DLSTM with an embedding",
+    "early": "DLSTM as described, after 4 hours",
+    "early-embedding": "DLSTM with an embedding, after 4 hours",
+    "twitter": "DLSTM as described, on Twitter",
+    "rdnn-constraint": "RDNN, printed for Kaggle",
+    "rdnn-pheme": "RDNN, printed for #gaja",
+}
+_WIDTH, _ROW_HEIGHT, _MARGINS = 6.0, 0.46, 1.7  # inches
 
 
 class Section(NamedTuple):
@@ -45,7 +58,7 @@ def write_report(folder: Path, targets: list[str]) -> Path:
     others = [section for section in sections if not section.is_own]
     rows = claim_rows({section.anchor: section.record for section in sections})
     measured = [row for row in rows if row.findings]
-    has_overview = draw_overview(measured, folder / "claims")
+    has_overview = _draw_overview(measured, folder / "claims")
     present = {section.record.target for section in sections}
     write_page(
         folder / "report.html",
@@ -84,13 +97,62 @@ def _claims_page(rows: Sequence[ClaimRow], has_overview: bool) -> str:
     paragraphs = [
         "# The papers' claims",
         for_markdown(" ".join(summary(measured))),
-        f"![{HEADING}](claims.png)" * has_overview,
+        f"![{_OVERVIEW}](claims.png)" * has_overview,
         table.to_markdown().rstrip() * bool(measured),
         for_markdown(f"Data: {'; '.join(_corpora(measured))}.") * bool(measured),
         f"Some claims of {', '.join(waiting)} have not been run on real data." * bool(waiting),
         RULES,
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _draw_overview(rows: Sequence[ClaimRow], stem: Path) -> bool:
+    """Each printed accuracy beside the measured one, as a PNG, unless none was measured."""
+    lines = []
+    for row in rows:
+        for finding in row.findings if row.name in _LABELS else ():
+            lines.append((_LABELS[row.name], finding, finding.measured, figures.BLUE))
+            if row.name == "dlstm-embedding" and LEAKING in finding.record.claims:
+                leaking = finding.record.measured(LEAKING)
+                lines.append(
+                    ("DLSTM with the leak: not a valid result", finding, leaking, figures.RED)
+                )
+    if not lines:
+        return False
+    figure, (axes,) = figures.new_figure(size=(_WIDTH, _MARGINS + _ROW_HEIGHT * len(lines)))
+    for place, (label, finding, measured, colour) in enumerate(lines):
+        text = for_terminal(f"{label} ({finding.corpus}): {measured.value:.3f}")
+        fonts = figures.fonts_for(text)
+        axes.annotate(
+            figures.drawable(text, fonts),
+            (0, place),
+            (0, 9),
+            xycoords=axes.get_yaxis_transform(),
+            textcoords="offset points",
+            family=fonts,
+            fontsize=9,
+        )
+        axes.plot([measured.low, measured.high], [place] * 2, color=colour, linewidth=2)
+        name = "Measured, with 95% interval" if colour == figures.BLUE else None
+        axes.plot(measured.value, place, "o", color=colour, label=name)
+        axes.plot(
+            finding.claim.printed or 0, place, "k*", markersize=10, zorder=1.9, label="Printed"
+        )
+        if majority := finding.record.majority:
+            axes.plot(
+                majority, place, "|", color=figures.GREY, ms=10, mew=2, label="Majority class"
+            )
+    axes.set_yticks(range(len(lines)), [""] * len(lines))
+    axes.tick_params(left=False)
+    axes.grid(False, axis="x")
+    axes.spines["left"].set_visible(False)
+    axes.set(ylim=(len(lines) - 0.5, -0.8), xlim=(None, 1))
+    handles, labels = axes.get_legend_handles_labels()
+    entries = dict(zip(labels, handles, strict=True))
+    axes.legend(entries.values(), entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    footer = "Printed values are on the papers' own corpora. The measured corpus is in brackets."
+    figures.save_figure(figure, _OVERVIEW, footer, stem, kinds=["png"])
+    return True
 
 
 def _most_findings(rows: Sequence[ClaimRow]) -> int:

@@ -7,7 +7,8 @@ from rumor_keras.errors import InputError
 from rumor_keras.utils.storage import require_writable_folder
 
 PAGE = "evaluation.html"
-_TABLES = ("predictions", "missed-rumors", "false-alarms", "topics", "deadlines", "history")
+_LISTS = ("predictions", "missed-rumors", "false-alarms", "mistakes")
+_TABLES = (*_LISTS, "classes", "topics", "deadlines", "history")
 _PICTURES = ("confusion", "roc", "precision-recall", "reliability", "deadlines", "history")
 PARTS = {"scores.json", *(f"{n}.csv" for n in _TABLES), *(f"{n}.png" for n in _PICTURES)}
 

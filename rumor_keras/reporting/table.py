@@ -20,6 +20,8 @@ _FIGURE = re.compile(
     r"(?: \((\d+ seeds?)\))?(?: \((printed [\d.,]+)\))?"
 )
 
+_STORY_ROWS = {"mean over stories": "mean", "lowest story": "lowest", "highest story": "highest"}
+
 
 class Beside(NamedTuple):
     """A measured cell, and the paper's printed value if it has one."""
@@ -40,9 +42,15 @@ class Table:
     sections: dict[str, list[Row]] = field(default_factory=dict)
 
     def add(self, *cells: Cell, section: str = "") -> None:
+        """Scores with stories left out get three more rows: their mean, lowest and highest."""
         if len(cells) != len(self.columns):
             raise ValueError(f"{len(cells)} cells for the columns {self.columns}")
         self.sections.setdefault(section, []).append(cells)
+        stories = [getattr(_measured(cell), "stories", None) for cell in cells]
+        for name, part in _STORY_ROWS.items() if any(stories) else ():
+            row: list[Cell] = [story and getattr(story, part) for story in stories]
+            row[0] = row[0] if stories[0] else f"{show(cells[0])}, {name}"
+            self.sections[section].append(row)
 
     def shown(self) -> dict[str, list[list[str]]]:
         """Each cell as text. A figure with another number of seeds than most says so."""
@@ -55,7 +63,7 @@ class Table:
     def seed_counts(self) -> Counter[int]:
         """How many figures have each number of seeds."""
         cells = (cell for rows in self.sections.values() for row in rows for cell in row)
-        measured = (cell.measured if isinstance(cell, Beside) else cell for cell in cells)
+        measured = map(_measured, cells)
         return Counter(cell.seeds for cell in measured if isinstance(cell, Estimate) and cell.seeds)
 
     def usual_seeds(self) -> int | None:
@@ -101,6 +109,10 @@ class Table:
         console.print()
         for note in notes:
             console.print(for_terminal(note), soft_wrap=True)
+
+
+def _measured(cell: Cell) -> Cell:
+    return cell.measured if isinstance(cell, Beside) else cell
 
 
 def show(cell: Cell, usual_seeds: int | None = None) -> str:

@@ -6,8 +6,8 @@ from functools import partial
 
 from rumor_keras.datasets.needs import Need
 from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.lab import Lab
 from rumor_keras.pipeline.filters import Interval
-from rumor_keras.reproduction.experiment import Lab
 from rumor_keras.runs.grids import (
     ALL_DATA,
     CONTROL,

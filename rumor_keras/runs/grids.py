@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rumor_keras.corpus import Corpus
-from rumor_keras.evaluation.splits import possible_splits
+from rumor_keras.evaluation.splits import tables_split
 from rumor_keras.pipeline.filters import Interval, has_reply_followers, require_reply_followers
 from rumor_keras.runs.run import Run
 
@@ -44,15 +44,13 @@ def follower_grid(
     return grid
 
 
-def tweet_run(corpus: Corpus, model: str, **settings: Any) -> Run:
-    """Source posts alone, on a corpus's published split or else the RDNN paper's 70/30."""
-    split = "published" if "published" in possible_splits(corpus) else "random"
-    return Run(model, settings, split=split, test_share=0.3, sources_only=True)
-
-
 def paper_run(corpus: Corpus, threads: bool, model: str, **settings: Any) -> Run:
-    """On the split of the DRNN paper for threads, and of the RDNN paper for single posts."""
-    return Run(model, settings) if threads else tweet_run(corpus, model, **settings)
+    """On whole threads or on source posts alone, with the tables' split for them."""
+    return Run(model, settings, *tables_split(corpus, threads), sources_only=not threads)
+
+
+def tweet_run(corpus: Corpus, model: str, **settings: Any) -> Run:
+    return paper_run(corpus, False, model, **settings)
 
 
 def classical_grid(corpus: Corpus) -> dict[tuple[str, str], Run]:

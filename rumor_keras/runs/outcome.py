@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from rumor_keras.corpus import RUMOR_CLASSES
 from rumor_keras.errors import require_choice
-from rumor_keras.evaluation.intervals import Answers, Difference, Estimate, Resamples
-from rumor_keras.evaluation.metrics import THRESHOLD, calibration_error, decide
+from rumor_keras.evaluation.intervals import Answers, Difference, Estimate, OverStories, Resamples
+from rumor_keras.evaluation.metrics import THRESHOLD, calibration_error, confusion, decide, score
 from rumor_keras.runs.result import Result
 from rumor_keras.runs.run import Run
 
@@ -33,15 +33,31 @@ class Outcome:
 
         With more than two classes and none named, the last three are means over the classes.
         """
-        return self._resamples.estimate(metric, self._place(of_class))
+        pooled = self._resamples.estimate(metric, self._place(of_class))
+        if not self.run.leaves_stories_out:
+            return pooled
+        return pooled._replace(stories=OverStories.of(self._by_story(metric, of_class)))
 
     def minus(
         self, other: "Outcome", metric: str = "accuracy", of_class: str | None = None
     ) -> Difference:
         """The paired difference, over the seeds that both have."""
         seeds = min(len(self.results), len(other.results))
-        ours, theirs = self.first(seeds)._resamples, other.first(seeds)._resamples
-        return ours.minus(theirs, metric, self._place(of_class))
+        ours, theirs = self.first(seeds), other.first(seeds)
+        pooled = ours._resamples.minus(theirs._resamples, metric, self._place(of_class))
+        if not self.run.leaves_stories_out:
+            return pooled
+        gains = ours._by_story(metric, of_class) - theirs._by_story(metric, of_class)
+        return pooled._replace(stories=OverStories.of(gains, paired=True))
+
+    def _by_story(self, metric: str, of_class: str | None) -> np.ndarray:
+        """The scores as `(seeds, stories)`."""
+        counts = []
+        for result in self.results:
+            (_, labels, predicted), folds = _answers(result), np.array(result.folds)
+            stories = (folds == fold for fold in np.unique(folds))
+            counts.append([confusion(labels[s], predicted[s], len(self.classes)) for s in stories])
+        return score(metric, np.array(counts), self._place(of_class))
 
     def _place(self, name: str | None) -> int | None:
         if name is None:

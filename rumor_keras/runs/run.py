@@ -1,7 +1,7 @@
 """One run: a pure function of a corpus, these settings and a seed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +14,26 @@ from rumor_keras.evaluation.metrics import THRESHOLD
 from rumor_keras.evaluation.splits import TEST_SHARE
 from rumor_keras.pipeline.filters import Interval
 from rumor_keras.text.libraries import TEXT_LIBRARIES
-from rumor_keras.utils.fingerprint import code_digest
+from rumor_keras.utils.fingerprint import ENTER_BY_VALUE, code_digest
 from rumor_keras.utils.own_code import function_digest, function_name
 from rumor_keras.utils.settings import as_json, values_of
 from rumor_keras.utils.storage import digest
 
 LIBRARIES = ("tensorflow", "keras", "numpy", "scipy", "scikit-learn", "gensim", *TEXT_LIBRARIES)
-# The corpus enters the key by its content, and the model by its own line of the registry.
-_NOT_COMPUTING = (
-    *("datasets", "tables", "evaluation.audit"),
-    *(
-        "detector.folder",
-        "detector.explanation",
-        "networks.attention",
-        "detector.predictions",
-        "evaluation.thresholds",
-        "detector.registry",
-    ),
-)
+
+
+class _KnowsItsArguments:
+    """Tells `split="random"` from a default of "random". `replace` hands `_named` on."""
+
+    def __new__(cls: Any, *values: Any, **named: Any) -> Any:
+        made = object.__new__(cls)
+        in_order = (each.name for each in fields(cls)[: len(values)])
+        vars(made)["_named"] = named.get("_named", frozenset([*in_order, *named]))
+        return made
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(_KnowsItsArguments):
     """One model, trained and tested on a corpus: a row of a table.
 
     Args:
@@ -57,6 +55,7 @@ class Run:
         replies_only: Blank the text of every source post.
         threshold: An event is called a rumor if its probability is above this. None takes the
             threshold that the detector chooses on its held-out scores.
+        _named: Set for you: the fields that were given.
 
     >>> print(Run("dlstm", {"rnn_units": 64}, hours=4))
     dlstm, rnn_units=64, first 4 h, seed 0
@@ -78,6 +77,18 @@ class Run:
     labelled: int | None = None
     replies_only: bool = False
     threshold: float | None = THRESHOLD
+    _named: InitVar[frozenset[str]] = frozenset()
+
+    def over(self, row: "Run") -> "Run":
+        """`row`, with each field and setting that was given for this run."""
+        defaults, named = values_of(Run("")), vars(self)["_named"]
+        given = {k: v for k, v in values_of(self).items() if k in named or v != defaults[k]}
+        given["settings"] = row.settings | self.settings
+        return replace(row, **given)
+
+    @property
+    def leaves_stories_out(self) -> bool:
+        return self.split == "topic" and not self.labelled
 
     @property
     def encoder(self) -> str | None:
@@ -96,8 +107,7 @@ class Run:
             *info.modules,
             *["rumor_keras.runs.leak"] * self.leak,
         )
-        ignore = _NOT_COMPUTING if info.kind == "ours" else (*_NOT_COMPUTING, "ensemble", "encoder")
-        code = code_digest(*modules, libraries=LIBRARIES, ignore=ignore)
+        code = code_digest(*modules, libraries=LIBRARIES, ignore=ENTER_BY_VALUE)
         own_code = self.own_code and function_digest(self.own_code, with_data=True)
         vectors = Path(self.settings.get("vectors", "")).expanduser()
         files = [path.stat() for path in (vectors, *vectors.parents) if path.is_file()]  # or a zip

@@ -1,17 +1,32 @@
-"""Runs what is not stored yet, and stores each result as it arrives."""
+"""Runs what is not stored yet, in local processes or on a Dask cluster, and stores each result."""
 
+import logging
+import multiprocessing
+import os
+import tempfile
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
 
 from rumor_keras.corpus import Corpus
+from rumor_keras.errors import InputError
 from rumor_keras.runs.grids import in_working_order
 from rumor_keras.runs.result import Result, store_result, stored_result
 from rumor_keras.runs.run import Run
+from rumor_keras.runs.worker import Parcel, start_local_worker, work
+from rumor_keras.utils.cache import write_columns
 from rumor_keras.utils.console import notice, progress
+from rumor_keras.utils.storage import scratch_folder
+from rumor_keras.utils.threads import has_gpu, usable_cores, usable_memory
 
-if TYPE_CHECKING:
-    from rumor_keras.runs.pools import Pool
+# A worker's peak under the hungriest models, rounded up.
+_BYTES_A_WORKER, _BYTES_AN_EVENT, _BYTES_A_POST = 1_500_000_000, 25_000, 500
+_MOST_JOBS = 61  # on Windows, ProcessPoolExecutor refuses more
+_CONNECT_SECONDS = 10
 
 
 class Runner:
@@ -20,7 +35,7 @@ class Runner:
     def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
         self.jobs = jobs
         self.scheduler = scheduler
-        self._pool: Pool | None = None
+        self._pool: LocalPool | ClusterPool | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -34,9 +49,8 @@ class Runner:
         results = {key: result for key in keys if (result := stored_result(key))}
         missing = {key: run for key, run in zip(keys, runs, strict=True) if key not in results}
         if missing:
-            from rumor_keras.runs.pools import open_pool
-
-            self._pool = self._pool or open_pool(self.jobs, self.scheduler)
+            if not self._pool:
+                self._pool = ClusterPool(self.scheduler) if self.scheduler else LocalPool(self.jobs)
             notice(f"{len(missing)} runs to do, {len(results)} already stored")
             started = time.monotonic()
             with progress("Runs", len(missing)) as advance:
@@ -55,3 +69,123 @@ class Runner:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
+
+
+def jobs_that_fit(corpus: Corpus, free_bytes: int) -> int:
+    """One process a core, as far as the memory goes."""
+    each = _BYTES_A_WORKER + _BYTES_AN_EVENT * len(corpus) + _BYTES_A_POST * len(corpus.text_ids)
+    return max(1, min(usable_cores(), free_bytes // each, _MOST_JOBS))
+
+
+def _name(corpus: Corpus) -> str:
+    return f"corpus-{corpus.digest}-{corpus.tree_digest}"
+
+
+class LocalPool:
+    """Its processes serve one corpus after another, unless one needs another number of them."""
+
+    def __init__(self, jobs: int | None) -> None:
+        # Each process would start CUDA, and they would all wait for the same GPU.
+        self._asked_jobs = jobs or (1 if has_gpu() else None)
+        self._free_bytes = usable_memory()
+        self._others = set(multiprocessing.active_children())
+        self._cleanup = ExitStack()
+        self._folder = self._cleanup.enter_context(scratch_folder(Path(tempfile.gettempdir())))
+        self._executor: ProcessPoolExecutor | None = None
+        self._jobs = 0
+        # A worker starts by running the user's script again, which may import TensorFlow.
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+    def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        jobs = self._asked_jobs or jobs_that_fit(corpus, self._free_bytes)
+        if not self._executor or jobs != self._jobs:
+            self._stop_workers()
+            spawn = multiprocessing.get_context("spawn")  # TensorFlow does not survive a fork
+            self._executor, self._jobs = ProcessPoolExecutor(jobs, spawn, start_local_worker), jobs
+        shared = self._folder / f"{_name(corpus)}.arrow"
+        if not shared.exists():
+            write_columns(shared, corpus.to_columns())
+        submit, threads = self._executor.submit, max(1, usable_cores() // jobs)
+        keys = {
+            submit(work, shared, Parcel.of(run, corpus), threads): key for key, run in runs.items()
+        }
+        try:
+            for future in as_completed(keys):
+                yield keys[future], future.result()
+        except BrokenProcessPool:
+            raise InputError(
+                "a worker process died, most likely for lack of memory; finished runs are kept, "
+                "so run the command again with fewer --jobs"
+            ) from None
+        finally:
+            for future in keys:
+                future.cancel()
+
+    def close(self) -> None:
+        self._stop_workers()
+        self._cleanup.close()
+
+    def _stop_workers(self) -> None:
+        for process in set(multiprocessing.active_children()) - self._others:
+            process.kill()
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+        self._executor = None
+
+
+class ClusterPool:
+    """Workers share no disk with the client: the corpus travels to each one once."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from None
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+        except (OSError, ValueError):
+            raise InputError(f"no Dask scheduler answers at {address}; start one there") from None
+        # Several parts of Dask log tracebacks when the scheduler is lost, and we say it in a line.
+        for name in ("distributed", "distributed.client", "tornado.application"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        self._address = address
+        self._shared: dict[str, Any] = {}
+
+    def results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        import distributed
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
+
+        try:
+            if not self._client.nthreads():
+                notice(f"Waiting for a first worker; start one with: dask worker {self._address}")
+            yield from self._results(corpus, runs)
+        except distributed.KilledWorker:
+            raise InputError("a run killed several workers; give them more memory") from None
+        except (CancelledError, ClosedClientError, CommClosedError, OSError, RuntimeError) as error:
+            if self._client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise  # from the run itself
+            raise InputError(
+                f"lost the Dask scheduler at {self._address}; finished runs are kept, so start it "
+                "and run the command again"
+            ) from None
+
+    def _results(self, corpus: Corpus, runs: Mapping[str, Run]) -> Iterator[tuple[str, Result]]:
+        import distributed
+        from dask import delayed
+
+        if (name := _name(corpus)) not in self._shared:
+            # As a task, not scattered: the scheduler can then supply it again if its holder dies.
+            self._shared[name] = self._client.persist(delayed(corpus, traverse=False, name=name))
+        shared = distributed.futures_of(self._shared[name])[0]
+        keys = {
+            self._client.submit(work, shared, Parcel.of(run, corpus), 1, key=f"run-{key}"): key
+            for key, run in runs.items()
+        }
+        for future in distributed.as_completed(keys):
+            yield keys[future], future.result()
+
+    def close(self) -> None:
+        self._client.close()

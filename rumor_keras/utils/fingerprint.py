@@ -15,6 +15,9 @@ from rumor_keras.utils.storage import digest
 PACKAGE = rumor_keras.__name__
 # These modules cannot change a result.
 _IGNORED = ("errors", "utils.console", "utils.fingerprint", "utils.folders", "utils.own_code")
+# A run's key has what these produce: the corpus's content, and the model's line of the registry.
+# Every other module that a run imports counts, so a new or renamed one can only cause a new run.
+ENTER_BY_VALUE = ("datasets", "tables", "detector.registry")
 
 
 @cache

@@ -12,11 +12,8 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from rumor_keras.errors import InputError
-from rumor_keras.utils.fingerprint import PACKAGE, code_digest, is_library
+from rumor_keras.utils.fingerprint import ENTER_BY_VALUE, PACKAGE, code_digest, is_library
 from rumor_keras.utils.storage import digest
-
-# Builders import these, but they do not decide what a builder makes.
-_NOT_BUILDING = ("datasets", "tables", "detector.registry")
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -193,7 +190,7 @@ class _Reader:
         if not self.with_data:
             return None
         if not is_library(module):
-            return code_digest(module, ignore=_NOT_BUILDING)
+            return code_digest(module, ignore=ENTER_BY_VALUE)
         return module, str(getattr(sys.modules.get(module.partition(".")[0]), "__version__", ""))
 
     def _file_stamp(self, name: str | os.PathLike[str]) -> Any:

@@ -50,9 +50,8 @@ def test_trains_report_is_of_the_held_out_events_and_agrees_with_its_scores(cli,
     report = tmp_path / "report"
     arguments = ["--split", "cross-validation", "--report", report, "--json"]
     scores = json.loads(cli("train", "sample", "--out", tmp_path / "model", *arguments))
-    assert {file.name for file in report.iterdir()} == PARTS - {"history.csv", "history.png"} | {
-        "evaluation.html"
-    }
+    absent = {"history.csv", "history.png", "classes.csv", "mistakes.csv"}
+    assert {file.name for file in report.iterdir()} == PARTS - absent | {"evaluation.html"}
     rows = pd.read_csv(report / "predictions.csv")
     assert rows["text"].str.removeprefix("'").tolist() == chinese.sources.post_texts()
     assert (rows["label"] == rows["predicted"]).mean() == pytest.approx(scores["accuracy"])

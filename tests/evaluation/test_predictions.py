@@ -22,12 +22,18 @@ def test_an_unknown_event_has_no_class_name_but_is_scored():
     assert (scores["accuracy"], scores["events"], scores["unlike_training"]) == (1, 3, 1)
 
 
-def test_parts_join_only_at_one_threshold():
+def test_joined_parts_keep_their_order_and_thresholds():
     whole = two_classes()
     joined = Predictions.concatenate([whole.take([2]), whole.take([0, 1])])
     assert joined.ids.tolist() == [*"zxy"] and joined.names.tolist() == ["yes", "no", "unknown"]
-    with pytest.raises(ValueError, match="threshold"):
-        Predictions.concatenate([whole, replace(whole, threshold=0.5)])
+    mixed = Predictions.concatenate([whole, replace(whole, threshold=0.5)])
+    assert mixed.take([2, 5]).names.tolist() == ["yes", "no"]
+
+
+def test_each_story_counts_alike_at_its_own_threshold():
+    stories = [two_classes(), replace(two_classes(), threshold=0.5).take([1, 2])]
+    found = Predictions.concatenate(stories).over_stories(np.array([*"aaabb"]))
+    assert str(found) == "mean over stories 0.750 [0.000, 1.000], from 0.500 to 1.000"
 
 
 def test_more_classes_get_a_softmax_and_no_scores_without_labels():

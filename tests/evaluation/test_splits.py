@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rumor_keras import Corpus, InputError
+from rumor_keras import Corpus, InputError, Run
+from rumor_keras import split as split_corpus
 from rumor_keras.evaluation.splits import few_labels_fold, make_folds
+from rumor_keras.runs.grids import tweet_run
 from rumor_keras.text.duplicates import near_duplicate_groups
 
 
@@ -47,6 +49,42 @@ def unrelated_texts(count, seed=0):
         list("abcdefghijklmnopqrstuvwxyz    "), (count, 90)
     )
     return ["".join(row) for row in letters]
+
+
+def events_tested(corpus, run, seed):
+    (fold,) = make_folds(corpus, run.split, seed, run.test_share)
+    return set(corpus.ids[fold.test])
+
+
+@given(seed=st.integers(0, 1000))
+def test_split_tests_what_the_tables_test(chinese, english, seed):
+    def tested(corpus, **options):
+        return set(split_corpus(corpus, seed=seed, **options)[2].ids)
+
+    parts = np.repeat(["train", "validation", "test"], 80).astype(object)
+    for posts in (chinese.sources, replace(chinese.sources, parts=parts), english):
+        assert tested(posts) == events_tested(posts, tweet_run(posts, "rdnn"), seed)
+    assert tested(chinese) == events_tested(chinese, Run("dlstm"), seed)
+    assert tested(english) > events_tested(english, Run("dlstm"), seed)
+    assert len(tested(replace(english, parts=parts), test_share=0.1)) == 24
+
+
+@pytest.mark.parametrize("name", ["pheme", "constraint"])
+def test_split_keeps_the_tables_test_events_of_real_tweets_apart(real_corpus, name):
+    corpus = real_corpus(name)
+    runs = [tweet_run(corpus, "rdnn"), *[Run("dlstm")] * corpus.has_replies]
+    for seed in range(3):
+        tested = set(split_corpus(corpus, seed=seed)[2].ids)
+        assert all(tested >= events_tested(corpus, run, seed) for run in runs)
+
+
+def test_the_tuning_recipe_uses_no_event_that_any_seed_tests(english):
+    """As in docs/keras.md."""
+    tested = np.concatenate([split_corpus(english, seed=seed)[2].ids for seed in range(3)])
+    untested = english.take(np.flatnonzero(~np.isin(english.ids, tested)))
+    used = {event for part in split_corpus(untested, "random") for event in part.ids}
+    for run in (tweet_run(english, "rdnn"), Run("dlstm")):
+        assert used and all(used.isdisjoint(events_tested(english, run, n)) for n in range(3))
 
 
 def test_near_copies_are_found_and_the_grouped_split_keeps_them_together():

@@ -34,7 +34,7 @@ def order_of(dataset):
 
 
 def test_split_gives_the_parts_that_the_tables_use(english):
-    parts, (fold,) = split(english, seed=3), make_folds(english, "random", 3)
+    parts, (fold,) = split(english, seed=3), make_folds(english, "random", 3, 0.3)
     assert [part.ids.tolist() for part in parts] == [english.ids[rows].tolist() for rows in fold]
     with pytest.raises(InputError, match="unknown split"):
         split(english, "cross-validation")

@@ -37,6 +37,19 @@ def test_plots_take_a_detectors_scores_and_either_kind_of_keras_output(scores):
     assert drawn(plots.plot_reliability).lines[-1].get_ydata().tolist() == [0, 0, 1, 0, 1]
 
 
+def test_plots_of_three_classes_show_each_one_that_occurs():
+    scores = np.array([[0.6, 0.3, 0.1], [0.5, 0.1, 0.4], [0.1, 0.2, 0.7], [0.2, 0.5, 0.3]])
+
+    def drawn(plot):
+        return plot([0, 2, 2, 0], scores, figure=Figure(), classes=["_a", "b", "c"]).axes[0]
+
+    assert "".join(t.get_text() for t in drawn(plots.plot_confusion_matrix).texts) == "110000101"
+    legend = [text.get_text() for text in drawn(plots.plot_roc).get_legend().get_texts()]
+    assert legend == ["_a (AUC 0.750)", "c (AUC 1.000)", "Chance"]
+    assert len(drawn(plots.plot_precision_recall).lines) == 2
+    assert drawn(plots.plot_reliability).lines[-1].get_ydata().tolist() == [0, 1, 1]
+
+
 def test_a_plot_is_pyplots_and_leaves_the_users_style_alone():
     history = keras.callbacks.History()
     history.history = {"accuracy": [0.5, 0.9], "loss": [0.7, 0.2], "val_loss": [0.6, 0.4]}
@@ -64,6 +77,8 @@ def test_words_in_a_heat_map_stay_text(tmp_path):
         (lambda: plots.plot_roc(["fake", "real"], [0.2, 0.3]), "labels must be 1"),
         (lambda: plots.plot_confusion_matrix([0, 1], [0.2]), "2 labels need as many"),
         (lambda: plots.plot_reliability([0, 1], [-3, 2]), "probabilities"),
+        (lambda: plots.plot_roc(LABELS, SCORES, classes="abc"), "of 2 classes, but 3"),
+        (lambda: plots.plot_roc([0, 3], np.eye(3)[:2]), "labels must be 0 to 2"),
         (lambda: plots.plot_history({}), "no epochs"),
         (lambda: find_threshold(LABELS, SCORES), "either a precision or a recall"),
         (lambda: find_threshold(LABELS, SCORES, recall=95), "at most 1"),

@@ -3,8 +3,11 @@
 import csv
 import json
 import re
+import shlex
 import shutil
-from dataclasses import replace
+import subprocess
+import sys
+from dataclasses import fields, replace
 from pathlib import Path
 
 import msgspec
@@ -17,14 +20,15 @@ from tiny_encoder import write_encoder
 from rumor_keras import InputError
 from rumor_keras.detector.registry import MODELS
 from rumor_keras.evaluation.intervals import Estimate
+from rumor_keras.lab import PRESETS, Options, add_rows, scripts
 from rumor_keras.pipeline.filters import Interval, MissingColumnError
 from rumor_keras.reporting.claims import CLAIMS, Claim
 from rumor_keras.reporting.figures import drawable
 from rumor_keras.reporting.report import OUR_TARGETS, write_report
-from rumor_keras.reproduction.experiment import Options, find_experiment, scripts
-from rumor_keras.reproduction.presets import PRESETS
+from rumor_keras.reproduction.experiment import carry_out, find_experiment
 from rumor_keras.runs.compute import compute
 from rumor_keras.runs.run import Run
+from rumor_keras.tables.options import TableOptions, flag
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -59,7 +63,7 @@ class QuickRunner:
 
 def reproduce(target, folder, **options):
     runner = QuickRunner()
-    find_experiment(target).reproduce(Options(out=folder, **options), runner)
+    carry_out(find_experiment(target), Options(out=folder, **options), runner)
     return runner.asked
 
 
@@ -132,8 +136,11 @@ def test_the_readme_quotes_the_generalization_results():
 
 
 def test_make_knows_every_target():
-    listed = re.search(r"DRNN :=.*?TARGETS", (ROOT / "Makefile").read_text(), re.DOTALL)[0]
-    assert re.findall(r"[a-z][a-z0-9-]+", listed) == list(scripts())
+    if not shutil.which("make"):
+        pytest.skip("make is not installed")
+    shown = subprocess.run(["make", "-s", "help"], cwd=ROOT, capture_output=True, text=True).stdout
+    listed = re.findall(r"^(?:\w+ paper|Others) +(.*)", shown, re.MULTILINE)
+    assert " ".join(listed).split() == list(scripts())
 
 
 def test_table4_keeps_printed_ours_and_leaking_rows_apart(tmp_path):
@@ -214,7 +221,10 @@ def test_a_weaker_run_is_written_beside_a_stronger_table(tmp_path):
     assert [len(seeds_of(name)) for name in names] == [3, 1, 4]
 
 
-def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(english, tmp_path):
+def test_the_report_gives_measured_claims_a_verdict_and_the_rest_none(
+    english, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     data = own_table(english, tmp_path / "mine.csv")
     for target in {claim.target for claim in CLAIMS.values()} - {"table5"}:
         reproduce(target, tmp_path, data=data)
@@ -299,6 +309,83 @@ def test_a_students_model_is_a_row_with_its_paired_difference(target, model, tmp
     reproduce("table1", tmp_path, data="sample")
     page = write_report(tmp_path, list(scripts())).read_text("utf-8")
     assert page.index("Your own results") < page.index("Mine minus") < page.index("Table 1.")
+
+
+def own_row(target, run, folder, **options):
+    """The runs that `add_rows` makes of `run`."""
+    runner, run = QuickRunner(), replace(run, build=print)
+    carry_out(add_rows(target, {"Mine": run}), Options(out=folder, **options), runner)
+    return [each for each in runner.asked if each.build]
+
+
+def test_a_field_of_an_own_row_counts_even_if_it_equals_the_default(english, tmp_path, monkeypatch):
+    assert own_row("table4", Run("dlstm"), tmp_path)[0].followers == Interval(500)
+    assert own_row("table4", Run("dlstm", followers=None), tmp_path)[0].followers is None
+    published = replace(
+        english, parts=np.repeat(["train", "validation", "test"], 80).astype(object)
+    )
+    monkeypatch.setattr("rumor_keras.reproduction.experiment.load_corpus", lambda *_: published)
+    assert own_row("table8", Run("cnn"), tmp_path)[0].split == "published"
+    for given in ({"split": "random"}, {"test_share": 0.2}, {"seed": 3}, {"labelled": 50}):
+        with pytest.raises(InputError, match=f"leave out {next(iter(given))}="):
+            own_row("table8", Run("cnn", **given), tmp_path)
+
+
+def test_a_recorded_command_runs_as_recorded_and_the_files_name_the_rumor_labels(
+    cli, english, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", sys.path[:])
+    Path("my work").mkdir()
+    script = shutil.copy(ROOT / "experiments/01_table1.py", tmp_path / "my work/counts.py")
+    labels = np.array(["sound", "bogus"])[english.labels]
+    posts = pd.DataFrame({"words": english.sources.post_texts(), "verdict": labels})
+    posts.to_csv(data := tmp_path / "my work/posts.csv", index=False)
+    options = ["--text-column", "words", "--label-column", "verdict", "--rumor-labels", "bogus"]
+    cli("reproduce", script, "--data", data, "--out", "first", *options)
+    command = json.loads(Path("first/posts/counts.json").read_bytes())["provenance"]["command"]
+    assert str(tmp_path) not in command
+    cli(*shlex.split(command)[1:])
+    for suffix in ("csv", "md", "tex", "json"):
+        again = Path(f"results/posts/counts.{suffix}").read_text("utf-8")
+        assert again == Path(f"first/posts/counts.{suffix}").read_text("utf-8")
+        assert "labels read as rumor: bogus" in again
+
+
+@pytest.mark.parametrize("option", fields(TableOptions), ids=lambda option: option.name)
+def test_every_table_option_is_recorded(option, cli, english, tmp_path, monkeypatch):
+    if flag(option.name) not in cli("reproduce", "--help"):
+        pytest.skip("no command can set it")
+    read = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "rumor_keras.reproduction.experiment.load_corpus",
+        lambda _, table: read.append(table) or english,
+    )
+    several = option.name == "text" or option.default == ()
+    value = ("-1", "a b") if several else True if option.default is False else "day-first"
+    reproduce("table1", tmp_path, data="posts.csv", table=TableOptions(**{option.name: value}))
+    command = json.loads(Path("sample/table1.json").read_bytes())["provenance"]["command"]
+    cli(*shlex.split(command)[1:])
+    assert read[1] == read[0]
+
+
+def test_a_topic_split_is_shown_with_its_mean_and_range_over_stories(english, tmp_path):
+    reproduce("robustness", tmp_path, data="sample")
+    rows = {row["split"]: row for row in read_csv(tmp_path / "sample/robustness.csv")}
+    mean, lowest, highest = (
+        rows[f"topic, {name}"] for name in ("mean over stories", "lowest story", "highest story")
+    )
+    figures = [float(row["tf_idf_svm"]) for row in (lowest, mean, highest)]
+    assert figures == sorted(set(figures)) and mean["tf_idf_svm_low"]
+    assert "random, mean over stories" not in rows
+
+
+def test_table8_keeps_the_model_on_n_grams_apart_from_the_networks(tmp_path):
+    reproduce("table8", tmp_path, data="sample")
+    rows = read_csv(tmp_path / "sample/table8.csv")
+    (ours,) = (row for row in rows if row["model"].startswith("rdnn-plus"))
+    assert "no network" in ours["section"] and "own_subwords" not in ours
 
 
 def test_early_detection_starts_figure_4_from_any_folder(tmp_path):

@@ -22,7 +22,7 @@ import rumor_keras
 from rumor_keras import InputError
 from rumor_keras.datasets.sample import make_sample
 from rumor_keras.evaluation.splits import few_labels_fold, make_folds
-from rumor_keras.runs import pools
+from rumor_keras.runs import runner as runner_module
 from rumor_keras.runs.compute import compute
 from rumor_keras.runs.grids import in_working_order
 from rumor_keras.runs.leak import LeakingDetector
@@ -211,14 +211,20 @@ def is_alive(process):
 
 
 def test_a_larger_corpus_gets_fewer_workers(chinese, monkeypatch):
-    monkeypatch.setattr(pools, "usable_cores", lambda: 8)
+    monkeypatch.setattr(runner_module, "usable_cores", lambda: 8)
     paper_size = replace(chinese, text_ids=np.zeros(3_805_656, np.int32))
-    jobs = [pools.jobs_that_fit(c, gb * 10**9) for gb in (1, 12, 99) for c in (chinese, paper_size)]
+    jobs = [
+        runner_module.jobs_that_fit(c, gb * 10**9)
+        for gb in (1, 12, 99)
+        for c in (chinese, paper_size)
+    ]
     assert jobs == [1, 1, 7, 3, 8, 8]
 
 
 def test_a_pool_changes_its_size_between_corpora(chinese, english, cache, monkeypatch):
-    monkeypatch.setattr(pools, "jobs_that_fit", lambda corpus, _: 2 if corpus is chinese else 1)
+    monkeypatch.setattr(
+        runner_module, "jobs_that_fit", lambda corpus, _: 2 if corpus is chinese else 1
+    )
     runs, before = [Run("majority", seed=seed) for seed in range(4)], set(active_children())
     with Runner() as runner:
         for corpus, workers in ((chinese, 2), (english, 1)):
@@ -270,7 +276,9 @@ def test_a_key_follows_the_code_of_its_own_model_but_not_comments(tmp_path):
     ]
     later = keys_after("text/vocabulary.py", "CHANGED = 1\n")
     assert (later != start).all()
-    assert (keys_after("plus/blend.py", "CHANGED = 1\n") == later).all()
+    assert (keys_after("reporting/table.py", "CHANGED = 1\n") == later).all()
+    earlier, later = later, keys_after("evaluation/thresholds.py", "CHANGED = 1\n")
+    assert (later != earlier).all()
     new_line = 'MODELS["mine"] = MODELS["dgru"]\n'
     assert (keys_after("detector/registry.py", new_line) == later).all()
     for helper, line in (
