@@ -108,7 +108,7 @@ def shifted_folds(corpus: Corpus, groups: np.ndarray) -> Iterator[tuple[str, np.
 
         parts = GroupKFold(count).split(labels, groups=corpus.topics[first])
         tests[OTHER_TOPICS] = [np.isin(np.arange(len(labels)), test) for _, test in parts]
-    elif np.isfinite(times).mean() > 1 - _LATER_SHARE:
+    if np.isfinite(times).mean() > 1 - _LATER_SHARE:
         starts = [np.nanquantile(times[labels == n], 1 - _LATER_SHARE) for n in np.unique(labels)]
         tests[LATER] = [times > np.array(starts)[labels[first]]]
     for kind, masks in tests.items():

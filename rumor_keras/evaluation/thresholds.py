@@ -89,8 +89,11 @@ def best_threshold(labels: np.ndarray, log_odds: np.ndarray) -> float:
     cuts, flagged, found = _cuts(expit(log_odds), chances)
     missed, false_alarms = found[-1] - found, flagged - found
     counts = np.column_stack([len(labels) - flagged - missed, false_alarms, missed, found])
-    best = cuts[score("macro_f1", counts.reshape(-1, 2, 2)).argmax()]
-    return float(THRESHOLD + (best - THRESHOLD) * rarer / (rarer + _FEW_EVENTS))
+    best = flagged[score("macro_f1", counts.reshape(-1, 2, 2)).argmax()]
+    # It moves by the number of events that it flags, as weak scores may all lie on one side of 0.5.
+    at_half = np.sum(log_odds > 0)
+    wanted = at_half + (best - at_half) * rarer / (rarer + _FEW_EVENTS)
+    return float(cuts[np.abs(flagged - wanted).argmin()])
 
 
 def _cuts(scores: np.ndarray, rumors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
