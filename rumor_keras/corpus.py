@@ -102,7 +102,7 @@ class Corpus:
         parents: For each reply, the place within its thread of the post that it answers. The
             source is at 0, and has the parent -1.
         post_codes, user_codes: The places in `names` of each post's id and of its author's, or -1.
-        names: The distinct ids of posts and users.
+        names: The ids of posts and users.
         classes: The names of the classes.
         skipped: What the reader left out, counted by reason.
         account: For a user's table, how it was read: columns, encodings and counts.
@@ -162,9 +162,6 @@ class Corpus:
         Post ids need only be unique within a thread. A reply whose parent is missing, or is its
         own descendant, answers the source.
         """
-        names, (post_codes, parent_codes, user_codes) = coded_ids(
-            len(events), post_ids, parent_ids, user_ids
-        )
         if not isinstance(texts, pa.Array | pa.ChunkedArray):
             texts = pa.array(texts, pa.large_string())
         unknown = np.full(len(events), np.nan)
@@ -183,14 +180,14 @@ class Corpus:
             "followers": followers,
             "text": texts.cast(pa.large_string()),
         }
-        order, in_order = np.arange(len(events)), keys["text"]
+        order = np.arange(len(events))
         if not np.array_equal(events, order):  # single posts need no sorting
             order = pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
-            in_order = in_order.take(order)
-        if isinstance(in_order, pa.ChunkedArray):
-            in_order = in_order.combine_chunks()
-        distinct = in_order.dictionary_encode()
-
+        distinct, text_ids = _distinct_texts(keys["text"], order)
+        del keys
+        links = (codes[order] for codes in link_codes(len(events), post_ids, parent_ids))
+        parents = trees.parents_by_id(offsets, *links)
+        names, post_codes, user_codes = _names(len(events), post_ids, user_ids)
         blank = np.full(len(ids), "", object)
 
         def strings(values: Sequence[str] | np.ndarray | None) -> np.ndarray:
@@ -204,11 +201,11 @@ class Corpus:
             stories=strings(stories),
             parts=strings(parts),
             offsets=offsets,
-            texts=Texts(distinct.dictionary),
-            text_ids=distinct.indices.to_numpy(),
+            texts=Texts(distinct),
+            text_ids=text_ids,
             times=times[order],
             followers=followers[order],
-            parents=trees.parents_by_id(offsets, post_codes[order], parent_codes[order]),
+            parents=parents,
             post_codes=post_codes[order],
             user_codes=user_codes[order],
             names=names,
@@ -413,19 +410,44 @@ class Corpus:
         )
 
 
-def coded_ids(size: int, *columns: Any) -> tuple[pa.Array, list[np.ndarray]]:
-    """The distinct ids in these columns, and each cell's place among them. A blank gets -1."""
-    chunks: list[pa.Array] = []
-    for column in (column for column in columns if column is not None):
-        cells = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
-        cells = cells.cast(pa.large_string())
-        chunks += cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    coded = pa.chunked_array(chunks, pa.large_string()).dictionary_encode().combine_chunks()
-    codes = coded.indices.fill_null(-1).to_numpy()
-    codes = np.where(codes == coded.dictionary.index("").as_py(), -1, codes)
-    given = iter(np.split(codes, sum(column is not None for column in columns) or 1))
-    blank = np.full(size, -1, np.int32)
-    return coded.dictionary, [blank if column is None else next(given) for column in columns]
+def _distinct_texts(texts: Any, order: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """The distinct texts as they first come in this order, and each post's place among them."""
+    coded = _chunked(len(order), texts).dictionary_encode().combine_chunks()
+    if np.array_equal(order, np.arange(len(order))):
+        return coded.dictionary, coded.indices.to_numpy()
+    in_order = coded.indices.take(order).dictionary_encode()
+    return coded.dictionary.take(in_order.dictionary), in_order.indices.to_numpy()
+
+
+def link_codes(size: int, post_ids: Any, parent_ids: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers for both columns, equal where the ids are. A blank, or no one's parent, gets -1."""
+    parents, codes = _distinct(_chunked(size, parent_ids))
+    return pc.index_in(_chunked(size, post_ids), parents).fill_null(-1).to_numpy(), codes
+
+
+def _names(size: int, post_ids: Any, user_ids: Any) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """Few post ids repeat, and finding those among millions would take much memory."""
+    users, user_codes = _distinct(_chunked(size, user_ids))
+    known = pc.not_equal(posts := _chunked(size, post_ids), "").fill_null(False)
+    is_known = known.to_numpy()
+    post_codes = np.where(is_known, np.cumsum(is_known, dtype=np.int32) + len(users) - 1, -1)
+    posts = posts if is_known.all() else posts.filter(known)
+    return pa.concat_arrays([users, *posts.chunks]), post_codes, user_codes
+
+
+def _chunked(size: int, cells: Any) -> pa.ChunkedArray:
+    cells = pa.nulls(size) if cells is None else cells
+    cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+    return cells.cast(pa.large_string())
+
+
+def _distinct(ids: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    coded = ids.dictionary_encode().combine_chunks()
+    codes, blank = coded.indices.fill_null(-1).to_numpy(), coded.dictionary.index("").as_py()
+    if blank < 0:
+        return coded.dictionary, codes
+    names = pa.concat_arrays([coded.dictionary[:blank], coded.dictionary[blank + 1 :]])
+    return names, np.where(codes == blank, -1, codes - (codes > blank))
 
 
 def _checked_labels(labels: Any, events: int, classes: Sequence[str]) -> np.ndarray:

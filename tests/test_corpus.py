@@ -77,7 +77,7 @@ def test_taken_events_keep_their_trees_and_names(forest, events):
     taken = planted(forest).take(events)
     assert taken.parents.tolist() == [p for event in events for p in plain_parents(forest[event])]
     assert everything(taken.compact()) == everything(taken)
-    assert len(taken.compact().names) <= 10
+    assert len(taken.compact().names) <= len(taken.text_ids) + 4
 
 
 @given(FORESTS)

@@ -34,6 +34,7 @@ _TABLE_OPTIONS = {
         f"{role}_column": _option(str | None, f"The {role} column, or none to ignore it.")
         for role in ("label", "event_id", "time", "followers", "topic", "id", "parent", "user")
     },
+    "replies_column": _option(str | None, "The field of a JSON post with its replies, or none."),
     "no_header": _option(bool, "The first row is data; number columns from 1.", "--no-header"),
     "rumor_labels": _option(list[str] | None, "The labels that mean rumor, with commas."),
     "ignore_labels": _option(list[str] | None, "The labels to leave out; blank for no label."),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from rumor_keras.corpus import (
     MAX_POST_CHARACTERS,
@@ -25,7 +26,7 @@ from rumor_keras.datasets.sample import SAMPLES, make_sample
 from rumor_keras.errors import InputError
 from rumor_keras.tables.labels import IGNORED, read_labels
 from rumor_keras.tables.lists import read_list
-from rumor_keras.tables.options import TableOptions
+from rumor_keras.tables.options import TableOptions, in_python
 from rumor_keras.utils.archives import folder_files, is_archive, member_names
 from rumor_keras.utils.cache import cached_columns
 from rumor_keras.utils.console import notice
@@ -35,7 +36,7 @@ from rumor_keras.utils.storage import digest
 
 _NAMES_TO_RECOGNISE = 200  # in a packed tar, each name costs the unpacking of its file
 _CLASS_OPTIONS = ("rumor_labels", "ignore_labels", "multiclass")
-_ROW_BY_ROW = TableOptions(event_id="none", parent="none")
+_ROW_BY_ROW = TableOptions(event_id="none", parent="none", replies="none")
 
 
 def is_table_file(data: Any) -> bool:
@@ -79,10 +80,14 @@ def load_corpus(data: Any, options: TableOptions | None = None, labelled: bool =
 
         return read_table(data, options, labelled)
     options = options or TableOptions()
-    name = data.name if isinstance(data, Corpus) else data
-    options.refuse(f"{name}: is a whole corpus, not a table", but=_CLASS_OPTIONS)
-    corpus = data if isinstance(data, Corpus) else _whole_corpus(data)
-    return _with_fewer_classes(corpus, options)
+    if not isinstance(data, Corpus):
+        options.refuse(f"{data}: is a whole corpus, not a table", but=_CLASS_OPTIONS)
+        return _with_fewer_classes(_whole_corpus(data), options)
+    try:
+        options.refuse(f"{data.name}: has been read already", but=_CLASS_OPTIONS)
+        return _with_fewer_classes(data, options)
+    except InputError as error:
+        raise InputError(in_python(str(error))) from None
 
 
 def load_posts(
@@ -179,6 +184,7 @@ def _read(entry: Entry, path: Path) -> Corpus:
     key = digest(str(path.resolve()), stamps, code_digest(entry.reader.__name__))
     stored = cache_home() / "corpora" / f"{entry.name}-{key}.arrow"
     columns = cached_columns(stored, partial(_parse, entry, path))
+    pa.default_memory_pool().release_unused()  # or training starts with the parser's memory
     return Corpus.from_columns(columns, cache_home() / "tokens")
 
 

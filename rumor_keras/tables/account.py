@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rumor_keras.corpus import label_key
-from rumor_keras.tables.grid import Grid
+from rumor_keras.tables.grid import REPLY, Grid
 from rumor_keras.tables.options import flag, in_python
 from rumor_keras.utils.console import notice
 
@@ -25,9 +25,18 @@ class Account:
     unknown_times: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     labels: dict[str, str] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)  # as `Grid.used`
 
     def add_column(self, role: str, *headings: str) -> None:
         self.columns[role] = list(dict.fromkeys([*self.columns.get(role, []), *headings]))
+
+    def add_places(self, grid: Grid, places: dict[str, list[int]]) -> None:
+        self.used |= grid.used
+        for role, found in places.items():
+            names = [repr(grid.header[p]) for p in found if not grid.header[p].startswith(REPLY)]
+            if names:
+                shown = ["the whole line or file"] if grid.unit == "post" else names
+                self.add_column(role.replace("answers", "parent"), *shown)
 
     def add_file(self, grid: Grid) -> None:
         """Call this after the file's rows have been read."""
@@ -42,7 +51,8 @@ class Account:
         return " and ".join(f"{flag(role)} none" for role in roles)
 
     def facts(self) -> dict[str, Any]:
-        return vars(self) | {"left_out": dict(+self.left_out), "notes": self._notes()}
+        facts = {name: value for name, value in vars(self).items() if name != "used"}
+        return facts | {"left_out": dict(+self.left_out), "notes": self._notes()}
 
     def tell(self) -> None:
         columns = (f"{role} = {' + '.join(names)}" for role, names in self.columns.items())
@@ -67,10 +77,11 @@ class Account:
     def _notes(self) -> list[str]:
         notes = []
         if self.replies:
+            advice = f" If each row is a post of its own, pass {self.row_by_row}."
             notes.append(
                 f"{self.replies + self.threads:,} rows were joined into {self.threads:,} threads. "
                 f"A model for single posts leaves their {self.replies:,} replies unread."
-                + f" If each row is a post of its own, pass {self.row_by_row}."
+                + advice
                 * bool(self.row_by_row)
             )
         if self.unknown_times:

@@ -18,7 +18,7 @@ from rumor_keras.corpus import string_bytes
 from rumor_keras.errors import InputError
 from rumor_keras.tables import grid
 from rumor_keras.tables.grid import Block, Grid, HeaderScore, Row, blocks_of
-from rumor_keras.tables.options import TableOptions
+from rumor_keras.tables.options import HEADINGS, TableOptions, plain_name
 
 MAX_LINE_BYTES = 2**22
 _BYTES_A_READ = 2**20
@@ -27,6 +27,9 @@ _MAX_LINES_A_POST, _MAX_BYTES_A_POST_LINE = 1000, 2**14
 _MOST_ROWS = 0.5  # in a table, more than this share of the rows have the same number of cells
 _WHOLE_LINES = {"newlines_in_values": True, "ignore_empty_lines": False}
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+) ?,?")
+_LINK = re.compile(r"https?://\S+")
+_DATUM = re.compile(rf"(?i){_LINK.pattern}|null|none|true|false|-?\d[\d\s:/.tz+-]*")
+_MAX_LINES_A_RECORD = 6
 csv.field_size_limit(2**31 - 1)
 
 
@@ -70,15 +73,14 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
         (_split(head, separator) for separator in "\t,;|"),
         key=lambda split: (grid.find_header(split[1], score)[0], split[2]),
     )
-    known, _, place = grid.find_header(rows, score)
+    _, _, place = grid.find_header(rows, score)
     spaced = f"{separator} " in head[place]
-    plain_columns = agree > _MOST_ROWS if known else agree == 1 and len(head) > 1
-    is_table = known > 1 or (plain_columns and not spaced)
-    # What is piped in has no suffix, and may be a table of one column.
-    one_column = not path.suffix and first.strip() == "text"
-    may_be_list = path.suffix.lower() in (".txt", "") and not (options.text or one_column)
-    if may_be_list and (options.no_header or not is_table):
-        return Grid(["text"], blocks_of((n, [x]) for n, x in lines), unit="post", keeps_rows=True)
+    may_be_list = path.suffix.lower() in (".txt", "") and not options.text
+    if may_be_list and (options.no_header or not _starts_with_headings(head, not path.suffix)):
+        if not options.no_header:
+            _refuse_metadata(head)
+        posts = blocks_of((n, [x]) for n, x in lines)
+        return Grid(["text"], posts, unit="post", keeps_rows=True, used={"no_header"})
     if options.no_header:
         width = max(map(len, rows)) if agree > _MOST_ROWS else 1
         header, above = [str(n + 1) for n in range(width)], []
@@ -90,7 +92,40 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
     separator = "," if width == 1 and path.suffix.lower() != ".tsv" else separator
     quoted = separator != "\t" or _is_quoted_tsv(_lines(_passages(path, encoding, skip)), width)
     blocks = _blocks(_passages(path, encoding, skip), skip, separator, quoted, width)
-    return Grid(header, blocks, grid.count_titles(above, header))
+    return Grid(header, blocks, grid.count_titles(above, header), used={"no_header"})
+
+
+def _starts_with_headings(head: list[str], is_piped: bool) -> bool:
+    """A post may hold such words too, but then the lines below it have other numbers of cells."""
+    head = list(filter(str.strip, head))
+    for separator, rows, agree in (_split(head, separator) for separator in "\t,;|"):
+        known = len(HEADINGS.intersection(map(plain_name, rows[0])))
+        if known > (f"{separator} " in head[0]) and agree > _MOST_ROWS and len(rows[0]) > 1:
+            return True
+    return is_piped and head[0].strip() == "text"  # a file of one column would have a suffix
+
+
+def _refuse_metadata(head: list[str]) -> None:
+    """Some corpora have a line of ids, dates or links beside each post, or such cells in it."""
+
+    def is_data(line: str) -> bool:
+        cells = [cell for cell in re.split(r"[\t|]", line) if cell.strip()]
+        return 0 < len(cells) <= 2 * sum(bool(_DATUM.fullmatch(cell.strip())) for cell in cells)
+
+    data = list(map(is_data, head))
+    only_links = all(_LINK.fullmatch(line.strip()) for line in head)
+    for step in range(1, _MAX_LINES_A_RECORD + 1):
+        for start in range(step):
+            if (
+                len(data[start::step]) > 1 + (step > 3)
+                and all(data[start::step])
+                and not only_links
+            ):
+                raise InputError(
+                    f"lines {start + 1}, {start + step + 1} and so on hold ids, dates or links, "
+                    "and not just a post; save the posts as a table with a header, or pass "
+                    "--no-header to score each line (with --text-column and a number, one cell)"
+                )
 
 
 def _split(head: list[str], separator: str) -> tuple[str, list[list[str]], float]:

@@ -11,13 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rumor_keras.corpus import RUMOR_CLASSES, UNLABELLED, Corpus, coded_ids, label_key
+from rumor_keras.corpus import RUMOR_CLASSES, UNLABELLED, Corpus, label_key, link_codes
 from rumor_keras.errors import InputError
 from rumor_keras.tables.account import FRAME, Account
+from rumor_keras.tables.columns import THREAD_ROLES
 from rumor_keras.tables.labels import BLANK, IGNORED, Classes, read_labels
 from rumor_keras.tables.options import TableOptions, flag
 from rumor_keras.tables.times import read_times
-from rumor_keras.tables.values import PIECE, CellError, read_followers, read_ids
+from rumor_keras.tables.values import OBJECT, PIECE, CellError, read_followers, read_ids
 from rumor_keras.utils import trees
 
 OWN_COLUMN = "own:"  # the prefix of a column that is only copied to the output
@@ -74,8 +75,8 @@ class Rows:
 def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
     done = account.rows
     account.rows += len(rows)
-    if "parent" in rows:
-        rows.read("parent", read_ids, object)  # a rounded id would find no post
+    if "parent" in rows:  # a rounded id would find no post
+        rows.read("parent", read_ids, object)
     classes, labels = _labels(rows, options, account)
     rows, labels = _without_repeats(rows, labels, account)
     is_nested = rows.filled("reply")
@@ -112,12 +113,8 @@ def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
     )
     if own := [name for name in rows.table.column_names if name.startswith(OWN_COLUMN)]:
         sources = rows.table.filter(is_source).take(np.argsort(events[is_source]))
-        cells = (pc.utf8_ltrim(sources[name].fill_null(""), PIECE) for name in own)
-        cells = (pc.replace_substring(column, PIECE, ",") for column in cells)
-        columns = zip(own, cells, strict=True)
-        corpus = replace(
-            corpus, own_columns={n.removeprefix(OWN_COLUMN): c.to_numpy() for n, c in columns}
-        )
+        cells = {name.removeprefix(OWN_COLUMN): _shown(sources[name]) for name in own}
+        corpus = replace(corpus, own_columns=cells)
     if (labels == IGNORED).any():
         corpus = corpus.take(np.flatnonzero(labels != IGNORED)).compact()
         account.left_out["rows with an ignored label"] += len(rows) - len(corpus.text_ids)
@@ -130,9 +127,15 @@ def to_corpus(rows: Rows, options: TableOptions, account: Account) -> Corpus:
     return corpus
 
 
+def _shown(cells: pa.ChunkedArray) -> np.ndarray:
+    """With commas between a list's items."""
+    cells = pc.replace_substring(pc.utf8_ltrim(cells.fill_null(""), PIECE), PIECE, ",")
+    return pc.replace_substring(cells, OBJECT, "").to_numpy()
+
+
 def _without_repeats(rows: Rows, labels: np.ndarray, account: Account) -> tuple[Rows, np.ndarray]:
     """Crawlers save a post each time they meet it. A row to be scored alone always stays."""
-    threads = any(role in rows for role in ("event_id", "parent", "reply"))
+    threads = any(role in rows for role in THREAD_ROLES)
     if "id" not in rows or not (threads or ("label" in rows and account.name != FRAME)):
         return rows, labels
     roles = [r for r in ("id", "event_id", "class", "time", "parent", "user", "text") if r in rows]
@@ -146,7 +149,9 @@ def _without_repeats(rows: Rows, labels: np.ndarray, account: Account) -> tuple[
     repeats = np.where(
         labels == UNLABELLED, table.duplicated(), table.assign(l=labels).duplicated()
     )
-    if not (repeats := repeats & rows.filled("id")).any():
+    has_id = rows.filled("id")
+    in_repeat = (repeats & has_id)[~is_nested][np.cumsum(~is_nested) - 1]
+    if not (repeats := repeats & (has_id | in_repeat)).any():
         return rows, labels
     account.left_out["repeated posts"] += int(repeats.sum())
     return Rows(rows.table.filter(~repeats)), labels[~repeats]
@@ -163,7 +168,7 @@ def _events(
     """Each row's event, each event's id, and each row's rank as a source post, 0 being best."""
     posts, tops = np.cumsum(~is_nested) - 1, np.flatnonzero(~is_nested)
     ids = pa.array(np.arange(len(tops)) + done + 1).cast(pa.string()).to_numpy(False)
-    events, ranks = posts, np.zeros(len(tops), int)
+    events, ranks = np.arange(len(tops)), np.zeros(len(tops), int)
     has_event_ids = rows.filled("event_id").any()
     if has_event_ids:
         named = rows.read("event_id", read_ids, object)
@@ -185,7 +190,7 @@ def _events(
         named = own.texts("id") if "label" in rows else own.read("id", read_ids, object)
         ids = np.where(named == "", ids, named)
     if links[1] is not None:
-        own_ids, parent_ids = coded_ids(len(tops), *(column.take(tops) for column in links))[1]
+        own_ids, parent_ids = link_codes(len(tops), *(column.take(tops) for column in links))
         if "answers" in rows and not has_event_ids:  # a labelled tweet is an event of its own
             parent_ids = np.where(labels[tops] == UNLABELLED, parent_ids, -1)
         groups = events if has_event_ids else np.zeros(len(tops), int)
@@ -193,8 +198,6 @@ def _events(
         ranks += 4 * (parents != np.arange(len(tops))) + (parent_ids >= 0)
         if not has_event_ids:
             events = trees.linked_groups(parents)
-    elif not has_event_ids:
-        events = np.arange(len(tops))
     best = np.lexsort((ranks, events))
     ids = ids[best[np.diff(events[best], prepend=-1) > 0]]
     return events[posts], ids, np.where(is_nested, 8, ranks[posts])

@@ -1,144 +1,206 @@
-"""JSON as APIs, archives, crawlers and pandas write it, as one flat record per post."""
+"""Finds the posts in JSON as APIs, archives, crawlers and pandas write it."""
 
-import itertools
-import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-from rumor_keras.errors import InputError
-from rumor_keras.tables.grid import Grid, HeaderScore, Row, blocks_of
+from rumor_keras.tables import nested, tweets
+from rumor_keras.tables.nested import Keys, Record
+from rumor_keras.tables.options import USUAL_NAMES, TableOptions, plain_name
 
-REPLY = "reply:"  # the prefix of a nested reply's fields, and also a field that marks a reply
-JSON_START = re.compile(r"""\s*(\{\s*["']|\[\s*[\[{"]|window\.YTD\.|Grailbird\.)""")
-_BEFORE_VALUE = re.compile(r"[\s\ufeff;]*(?:(?:window|Grailbird)\.[\w.]+ *=\s*)?")
 _REPLIES = re.compile(r"(?i)(comments?|repl(y|ies)|reposts?|reactions|children|评论|转发)(_?list)?")
 _NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
-_NOTICES |= {"warning", "errors", "meta", "friends", "timestamp_ms", "__twarc"}
-_PAGES = ("data", "statuses", "results", "tweets", "weibo", "posts", "items", "articles")
-Record = dict[str, Any]
+_NOTICES |= {"warning", "meta", "friends", "timestamp_ms", "__twarc"}
+_PAGES = {"data", "statuses", "results", "tweets", "weibo", "posts", "items", "articles", "feed"}
+_WRAPPERS = ("data", "node", "_source")
+_ERRORS = ("error", "errors", "error_code", "errcode", "errno")
+_STATUSES, _SUCCESS = ("status", "status_code", "statusCode", "code"), ("ok", "success")
+# Documents and errors have a title or a message too, so these names alone do not make a post.
+_DOUBTFUL_NAMES = {"title", "headline", "标题", "message"}
+_NOT_IN_A_PIECE = {"id", "idstr", "createdat", "date", "label"}
+NO_TEXT, DOUBTFUL_TEXT, TEXT = range(3)
 
 
-def read_json(path: Path, encoding: str, score: HeaderScore) -> Grid:
-    """Uses the standard parser, which accepts Python's NaN and keeps every digit of an id."""
-    with path.open(encoding=encoding) as file:
-        head = list(itertools.islice(filter(str.strip, file), 2))
-    by_line = len(head) > 1 and bool(re.fullmatch(r"[\s\ufeff]*(\{.*\}|\[.*\])\s*", head[0]))
+class PostFinder:
+    """Counts what is no post in `left_out`."""
 
-    def values() -> Iterator[Row]:
-        decode, number = json.JSONDecoder(strict=False, parse_int=str).raw_decode, 1
-        with path.open(encoding=encoding) as file:
-            try:
-                for number, text in enumerate(file if by_line else [file.read()], 1):
-                    end = 0
-                    while (start := _BEFORE_VALUE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-                        value, end = decode(text, start)
-                        yield number * by_line, [value] if by_line and _is_row(value) else value
-            except json.JSONDecodeError as error:
-                number = number if by_line else error.lineno
-                raise InputError(f"line {number} is cut off or not JSON ({error.msg})") from None
+    def __init__(self, options: TableOptions) -> None:
+        self.options, self.left_out = options, Counter[str]()
+        self._texts = [tuple(name.split(".")) for name in options.asked("text")]
+        self._asked = [name for role in (*USUAL_NAMES, "replies") for name in options.asked(role)]
+        self._roles = _roles_by_name(tuple((r, *options.asked(r)) for r in USUAL_NAMES))
 
-    return read_records(values, score, "line" if by_line else "record")
+    def holds_replies(self, key: str) -> bool:
+        if self.options.replies:
+            return key == self.options.replies.rpartition(".")[2]
+        return bool(_REPLIES.fullmatch(key))
 
+    def posts(self, numbers: Sequence[int], values: list[Any], whole: bool) -> tuple[Any, Any]:
+        """The posts in these values, and their numbers. `whole` is for a file's only value."""
+        if self._are_plain_posts(values):
+            return numbers, values
+        pairs = zip(numbers, values, strict=True)
+        found = [(n, self._rank(post), post) for n, x in pairs for post in self._posts(x, whole)]
+        # Among posts, a record with no text, id or label is a line of metadata.
+        best = max((rank for _, rank, _ in found), default=NO_TEXT)
+        kept = [x for x in found if x[1] == best or self._may_be_post(x[2])]
+        self.left_out["records that are no posts"] += len(found) - len(kept)
+        return [number for number, *_ in kept], [tweets.linked(post) for *_, post in kept]
 
-def read_records(values: Callable[[], Iterable[Row]], score: HeaderScore, unit: str) -> Grid:
-    """`values` is called twice, as any record may bring a new column."""
-    score, left_out = lru_cache(1000)(score), Counter[str]()
+    def unwrapped(self, record: Record, whole: bool = False) -> Record:
+        """Brings up the fields of an object that only wraps the post, such as `data`."""
+        for key in record if len(record) == 1 else _WRAPPERS:
+            if type(inner := record.get(key)) is not dict or (rank := self._rank(record)) == TEXT:
+                continue
+            if self._rank(inner) > rank or (rank == NO_TEXT and (whole or key in _WRAPPERS)):
+                others = {name: value for name, value in record.items() if name != key}
+                return self.unwrapped(others | inner) | self._as_asked((key,), inner)
+        return record
 
-    def rows(counts: Counter[str]) -> Iterator[Row]:
-        posts = ((n, post) for n, value in values() for post in _posts(value, score, counts))
-        for count, (number, post) in enumerate(posts, 1):
-            yield number or count, _flat(post)
-            yield from ((number or count, _flat(r, REPLY)) for r in _replies(post, score, counts))
+    def _may_be_post(self, record: Record) -> bool:
+        objects = [key for key, value in record.items() if type(value) is dict]
+        has_text = self._has(objects, "text") or any(keys[0] in record for keys in self._texts)
+        return has_text or self._has(record, "id", "event_id", "label")
 
-    try:
-        names = {k: None for _, row in rows(Counter()) for k in row if type(row[k]) is not dict}
-    except (TypeError, AttributeError):
-        raise InputError("is laid out like no known export; give one object a post") from None
-    if not (header := list(names)):
-        raise InputError("is empty; give one JSON object for each post")
-    blocks = blocks_of(rows(left_out), lambda record, place: record.get(header[place]))
-    return Grid(header, blocks, left_out, unit=unit, keeps_rows=len(header) == 1)
+    def _are_plain_posts(self, values: list[Any]) -> bool:
+        """The usual case needs no look at each record."""
+        if set(map(type, values)) != {dict}:
+            return False
+        key = next((key for key in values[0] if self._rank({key: ""}) == TEXT), None)
+        kinds = {type(value.get(key)) for value in values}
+        return kinds == {str} and tweets.REFERENCES.isdisjoint(set().union(*values))
 
+    def _posts(self, value: Any, whole: bool = False) -> Iterator[Record]:
+        if type(value) is list and any(isinstance(item, dict | list) for item in value):
+            yield from (post for item in value for post in self._posts(item))
+        elif type(value) is list:  # a list of texts, or one row of a table without a header
+            row = {str(number): cell for number, cell in enumerate(value, 1)}
+            yield from ({"text": text} for text in value) if whole else [row] * bool(row)
+        elif type(value) is not dict:
+            yield {"text": value}
+        elif value.keys() <= _NOTICES:
+            self.left_out["notices" if value else "empty rows"] += 1
+        elif (rows := self._rows_from_pandas(value, whole)) is not None:
+            yield from (post for row in rows for post in self._posts(row))
+        elif self._rank(post := self.unwrapped(value, whole)) == TEXT:
+            yield post
+        elif table := self._table(value, whole):
+            yield from self._page(value, *table)
+        elif _is_error(value):
+            self.left_out["errors from an API"] += 1
+        else:
+            yield post
 
-def _posts(value: Any, score: HeaderScore, left_out: Counter[str]) -> Iterator[Record]:
-    """The posts in a list, a page or one of pandas' forms, or else the value as one post."""
-    if isinstance(value, list):
-        for item in value:
-            row = {str(n): c for n, c in enumerate(item, 1)} if _is_row(item) else item
-            yield from _posts(row, score, left_out)
-    elif not isinstance(value, dict):
-        yield {"text": value}
-    elif value.keys() <= _NOTICES:
-        left_out["notices" if value else "empty rows"] += 1
-    elif (inner := _inside(value, score)) is None:
-        retweeted = [t for t in _listed(value, "referenced_tweets") if t.get("type") == "retweeted"]
-        yield value | {"retweeted_status": retweeted[0]} if retweeted else value
-    else:
-        includes = value.get("includes") or {}  # API v2 keeps users and retweeted tweets apart
-        named = {(k, x.get("id")): x for k in ("users", "tweets") for x in _listed(includes, k)}
-        # A page's own fields apply to each of its posts: a label, or weibo-crawler's user.
-        shared = {k: v for k, v in value.items() if k == "user" or not isinstance(v, list | dict)}
-        shared = value if isinstance(inner, dict) else shared
-        for post in _posts(inner, score, left_out):
-            if original := named.get(("tweets", (post.get("retweeted_status") or {}).get("id"))):
-                post["retweeted_status"] = original
-            user = named.get(("users", post.get("author_id")))
-            yield shared | ({"author": user} if user else {}) | post
+    def _page(self, page: Record, keys: Keys, items: list[Any]) -> Iterator[Record]:
+        # A page's own fields hold for each of its posts: a label, or weibo-crawler's user.
+        shared = {
+            key: value
+            for key, value in page.items()
+            if key == "user" or not (type(value) in (list, dict) or self._has([key], "text", "id"))
+        }
+        included = tweets.included(page)
+        for item in items:
+            for post in self._posts(item):
+                yield shared | tweets.linked(post, included) | self._as_asked(keys, item)
 
+    def _table(self, value: Record, whole: bool) -> tuple[Keys, list[Any]] | None:
+        """The one list of posts in a document or a page, if it has one."""
+        lists = {
+            keys: [item for item in items if type(item) is dict][:20]
+            for keys, items in nested.lists(value)
+            if keys[0] not in ("includes", *_ERRORS)
+            and (dict in map(type, items) or _is_page(keys) or (whole and len(value) == 1))
+        }
+        named = [keys for keys in lists if any(text[: len(keys)] == keys for text in self._texts)]
+        with_text = [k for k in lists if any(self._rank(self.unwrapped(x)) for x in lists[k])]
+        fullest = sorted(lists, key=lambda keys: (_is_page(keys), nested.prose(lists[keys])))[-1:]
+        if len(found := named or with_text or fullest) != 1:
+            return None
+        items: Any = value
+        for key in (keys := found[0]):
+            items = items[key]
+        if _is_page(keys) and (with_text or not self._rank(value)):
+            return keys, items
+        outside = nested.prose(value) - (inside := nested.prose(items))
+        # Pieces of a text have no id or time of their own, and a page has no label.
+        apart = any(self._has(self.unwrapped(item), "id", "time") for item in lists[keys])
+        is_table = apart and keys in (*named, *with_text) and not outside
+        if self.holds_replies(keys[-1]):
+            is_table = not outside and not self._has(value, "id", "label")
+        elif whole and (apart or not self._has(value, "label")):
+            # A title with a date is a post's, and so is one above a list that has no texts.
+            is_post = self._rank(value) and (self._has(value, "time") or not with_text)
+            is_table = bool(named) or (outside <= inside and not is_post)
+        return (keys, items) if is_table else None
 
-def _inside(value: Record, score: HeaderScore) -> Any:
-    """The posts that `value` wraps, or None if it is a post itself."""
-    kinds = set(map(type, value.values()))
-    if {"columns", "data"} <= value.keys() <= {"columns", "data", "index"}:
-        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
-    if value.keys() == {"tweet"} and kinds == {dict}:
-        return value["tweet"]
-    if kinds == {list} and len(value) > 1 == len({*map(len, value.values())}) and score((*value,)):
-        return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
-    if kinds == {dict} and "data" not in value:
-        rows = dict.fromkeys(key for column in value.values() for key in column)
-        if "".join(rows).isdigit() or (len(value) > 1 and score((*value,)) > score((*rows,))):
-            return [{name: column.get(row) for name, column in value.items()} for row in rows]
-        if all(score((*post,)) for post in value.values()) or "".join(value).isdigit():
-            return list(value.values())
-    if score((*value,)):
+    def _rows_from_pandas(self, value: Record, whole: bool) -> list[Any] | None:
+        """The rows of `to_json` and `to_dict`, in the forms that are no list of records."""
+        kinds = set(map(type, value.values()))
+        if {"columns", "data"} <= value.keys() <= {"columns", "data", "index"}:
+            return [dict(zip(map(str, value["columns"]), x, strict=False)) for x in value["data"]]
+        if kinds == {list} and len(set(map(len, value.values()))) == 1:
+            has_records = any(dict in map(type, column) for column in value.values())
+            several = len(value) > 1
+            if (several or whole) if self._rank(value) else (several and whole and not has_records):
+                return [dict(zip(value, x, strict=True)) for x in zip(*value.values(), strict=True)]
+        if kinds == {dict} and "data" not in value:
+            rows = dict.fromkeys(key for column in value.values() for key in column)
+            alike = len(value) > 1 and all(cells.keys() == rows.keys() for cells in value.values())
+            by_column = alike and self._has(value, "text") and not self._has(rows, "text")
+            if by_column or "".join(rows).isdigit():
+                return [{name: column.get(row) for name, column in value.items()} for row in rows]
+            by_id = len(value) > 1 and all(map(self._rank, value.values()))
+            if by_id or "".join(value).isdigit():
+                return list(value.values())
         return None
-    keys = (key for key in value if key in _PAGES or (len(value) == 1 and _listed(value, key)))
-    return next((value[k] for k in keys if isinstance(value[k], list | dict)), None)
+
+    def _rank(self, record: Record) -> int:
+        """How sure it is that the record has a post's text."""
+        rank = NO_TEXT
+        for key, value in record.items():
+            if self._roles.get(name := plain_name(key)) == "text" and not _holds_records(value):
+                if name not in _DOUBTFUL_NAMES:
+                    return TEXT
+                rank = DOUBTFUL_TEXT
+        for keys in self._texts:
+            value = record
+            for key in keys:
+                value = value.get(key) if type(value) is dict else None
+            if len(keys) > 1 and value is not None:
+                return TEXT
+        return rank
+
+    def _has(self, keys: Any, *roles: str) -> bool:
+        return any(self._roles.get(plain_name(key)) in roles for key in keys)
+
+    def _as_asked(self, keys: Keys, inner: Any) -> Record:
+        """An option may also name a field by the whole way to it."""
+        name = ".".join(keys)
+        return {name: inner} if any(asked.startswith(f"{name}.") for asked in self._asked) else {}
 
 
-def _is_row(value: Any) -> bool:
-    return isinstance(value, list) and not any(isinstance(cell, dict) for cell in value)
+@lru_cache
+def _roles_by_name(asked: tuple[tuple[str, ...], ...]) -> dict[str, str]:
+    usual = {name: role for role, names in USUAL_NAMES.items() for name in names.split()}
+    return usual | {plain_name(name): role for role, *names in asked for name in names}
 
 
-def _listed(value: Record, key: str) -> list[Record]:
-    return [x for x in value[key] if isinstance(x, dict)] if type(value.get(key)) is list else []
+def _holds_records(value: Any) -> bool:
+    """Unlike a text, or a text's pieces."""
+    if type(value) is list and value and all(type(item) is dict for item in value):
+        return not _NOT_IN_A_PIECE.isdisjoint(map(plain_name, value[0]))
+    return type(value) is dict
 
 
-def _replies(post: Record, score: HeaderScore, left_out: Counter[str]) -> Iterator[Record]:
-    for key, value in post.items():
-        replies = value.get("data") if isinstance(value, dict) else value
-        for reply in replies if isinstance(replies, list) and _REPLIES.fullmatch(key) else ():
-            if not isinstance(reply, dict):  # a text, unless it is a "like" or an id
-                is_text = key not in ("reactions", "children") and not str(reply).isdigit()
-                reply = {"text": reply} if is_text else {}
-            names = [name for name in reply if name == "comment" or score((name,))]
-            if texts := [reply[name] for name in (["text"] if "text" in names else names)]:
-                yield reply | {"text": max(texts, key=lambda text: len(str(text or ""))), "": True}
-                yield from _replies(reply, score, left_out)
-            else:
-                left_out["replies without a text"] += 1
+def _is_page(keys: Keys) -> bool:
+    return keys[-1] in _PAGES and set(keys[:-1]) <= _PAGES
 
 
-def _flat(record: Record, prefix: str = "") -> Record:
-    """`pandas.json_normalize` would round the ids in a column that has a missing value."""
-    flat = {}
-    for key, value in record.items():
-        flat[f"{prefix}{key}"] = value
-        if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{key}.")
-    return flat
+def _is_error(value: Record) -> bool:
+    return (
+        any(value.get(key) not in (None, "", 0, "0", [], {}) for key in _ERRORS)
+        or any(re.fullmatch(r"[45]\d\d|error|fail.*", str(value.get(key))) for key in _STATUSES)
+        or any(value.get(key) in (0, "0") for key in _SUCCESS)
+    )

@@ -1,15 +1,12 @@
 """Finds a user's tables in files, pipes, folders and archives, and the classes in their names."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
 import sys
 import tempfile
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
@@ -21,13 +18,14 @@ from rumor_keras.tables.options import TableOptions
 from rumor_keras.utils import archives
 from rumor_keras.utils.storage import scratch_folder
 
-_PACKING: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_PACKED_SUFFIX = re.compile(r"(?i)\.(gz|bz2|xz)$")
+_PACKED_SUFFIX = re.compile(r"(?i)\.(gz|bz2|xz|zst)$")
 _TABLE = re.compile(
     r"(?i)(?!(.*/)?(readme|licen[cs]e|~\$)[^/]*$).*"
-    r"\.(csv|tsv|txt|jsonl?|ndjson|js|xlsx?|ods|parquet)(\.gz|\.bz2|\.xz)?"
+    r"\.(csv|tsv|txt|jsonl?|ndjson|js|xlsx?|ods|parquet)(\.gz|\.bz2|\.xz|\.zst)?|.*\.zst"
 )
-_X_TWEETS = re.compile(r"(.*/)?tweets?(-part\d+)?\.js")
+_X_TWEETS = re.compile(r"(.*/)?(tweet|post)s?(-part\d+)?\.js")
+_X_LONG_POSTS = re.compile(r"(.*/)?note-(tweet|post)(-part\d+)?\.js")
+_PICKLE = re.compile(r"(?i).*\.(pkl|pickle|joblib)(\.\w+)?")
 _WORD = re.compile(r"(?i:(?:non|not|no)[\s_-]*)?(?:[A-Z]?[a-z]+|[A-Z]+|[^\W\d_]+)")
 _PART = "(train(ing)?|test(ing)?|dev|val(id(ation)?)?)"
 _NOT_OF_A_CLASS = re.compile(rf"(?i)^{_PART}([ _-]|$)|[ _-]{_PART}$|(?<=\D)[ _-]\d+$")
@@ -38,6 +36,7 @@ class OwnFile(NamedTuple):
     source: Any  # a plain file's path, or a DataFrame
     label: str = ""  # what its name says of its class, where there are several files
     is_post: bool = False  # the whole file is one post
+    long_posts: tuple[Path, ...] = ()  # an X archive's files of them
 
 
 @contextmanager
@@ -56,25 +55,39 @@ def _files(given: Any, scratch: Path, left_out: Counter[str]) -> list[OwnFile]:
         with nullcontext(sys.stdin.buffer) if given == "-" else path.open("rb") as pipe:
             path = _copy(pipe, name, "input", scratch, limited=False)
     if not (path.is_dir() or archives.is_archive(path) or _is_zip_of_files(path)):
-        return [OwnFile(name, _unpacked(path, name, scratch))]
-    names = list(archives.member_names(path))
-    # An X archive has some eighty other files, of likes, messages and advertisements.
-    wanted = {*filter(_X_TWEETS.fullmatch, names)} or {*filter(_TABLE.fullmatch, names)}
-    wanted = set(names) if len(names) == 1 else wanted
-    if not wanted:
+        beside = path.parent.glob("note-*.js") if _X_TWEETS.fullmatch(path.name) else ()
+        notes = tuple(file for file in beside if _X_LONG_POSTS.fullmatch(file.name))
+        return [OwnFile(name, _unpacked(path, name, scratch), long_posts=notes)]
+    names: set[str] = set()
+
+    def is_table(member: str) -> bool:
+        names.add(member)
+        return bool(_TABLE.fullmatch(member))
+
+    files = _members(path, name, is_table, scratch)
+    if not files and (others := [n for n in names if len(names) == 1 or _PICKLE.fullmatch(n)]):
+        files = _members(path, name, lambda member: member == min(others), scratch)
+    if not files:
         raise InputError(
             f"{name}: holds no table and no known corpus; give a CSV, Excel or JSON file"
         )
-    left_out["other files"] += len(names) - len(wanted)
-    files = []
+    # An X archive has some eighty other files, of likes, messages and advertisements.
+    notes = tuple(file.source for file in files if _X_LONG_POSTS.fullmatch(file.name))
+    tweets = [file._replace(long_posts=notes) for file in files if _X_TWEETS.fullmatch(file.name)]
+    left_out["other files"] += len(names) - (len(tweets) + len(notes) if tweets else len(files))
+    return sorted(tweets or files)
+
+
+def _members(path: Path, name: str, wanted: Callable[[str], bool], scratch: Path) -> list[OwnFile]:
+    files, is_folder = [], path.is_dir()
     for member, stream in archives.opened(path, wanted):
-        if path.is_dir():
+        if is_folder:
             shown, file = f"{name.rstrip('/')}/{member.split('/', 2)[2]}", Path(stream.name)
         else:
             shown = name + member
-            file = _copy(stream, shown, PurePosixPath(member).name, scratch)
+            file = _copy(stream, shown, member, scratch)
         files.append(OwnFile(shown, _unpacked(file, shown, scratch)))
-    return sorted(files)
+    return files
 
 
 def _is_zip_of_files(path: Path) -> bool:
@@ -85,22 +98,20 @@ def _is_zip_of_files(path: Path) -> bool:
 
 
 def _unpacked(path: Path, name: str, scratch: Path) -> Path:
-    with path.open("rb") as file:
-        start = file.read(8)
-    if not (unpack := next((_PACKING[m] for m in _PACKING if start.startswith(m)), None)):
+    if not (unpack := archives.unpacker(path)):
         return path
     with unpack(path) as stream:
-        return _copy(stream, name, _PACKED_SUFFIX.sub("", path.name), scratch)
+        return _copy(stream, name, _PACKED_SUFFIX.sub("", name), scratch)
 
 
 def _copy(stream: IO[bytes], name: str, file: str, scratch: Path, limited: bool = True) -> Path:
-    copy = Path(tempfile.mkdtemp(dir=scratch), file)
-    with copy.open("wb") as target:
+    handle, copy = tempfile.mkstemp(PurePosixPath(file).suffix[:20], dir=scratch)
+    with os.fdopen(handle, "wb") as target:
         while True:
             with archives.damage_named(name):
                 block = stream.read(2**20)
             if not target.write(block):
-                return copy
+                return Path(copy)
             archives.check_size(name, target.tell() * limited, 0)
 
 

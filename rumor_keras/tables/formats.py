@@ -1,25 +1,31 @@
 """Opens a table in any format as a grid of text."""
 
+import json
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import chardet
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from rumor_keras.errors import InputError
-from rumor_keras.tables import grid
+from rumor_keras.tables import grid, json_text
 from rumor_keras.tables.account import FRAME
 from rumor_keras.tables.delimited import read_delimited
-from rumor_keras.tables.exports import JSON_START, read_json, read_records
 from rumor_keras.tables.grid import Grid, HeaderScore
+from rumor_keras.tables.nested import reach
 from rumor_keras.tables.options import TableOptions, in_python
+from rumor_keras.tables.records import read_records
 from rumor_keras.tables.values import cell_text, strings
 
 MAX_WORKBOOK_BYTES = 2**30
@@ -27,6 +33,9 @@ _LINES_TO_DETECT_ENCODING, _CHARACTERS_TO_DETECT_JSON = 300, 2000
 # Unicode, and the code pages that spreadsheets save. With more, short files are misdetected.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5"]
 _ENCODINGS += ["cp932", "cp949", "cp1251", "cp1252", "cp1254", "cp1256", "cp874"]
+_PICKLE_START, _PICKLE_SUFFIXES = re.compile(rb"\x80[\x02-\x05]"), (".pkl", ".pickle", ".joblib")
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".js")
+_WEB_PAGE = re.compile(r"(?i)\s*<(!doctype|html|\?xml)")
 
 
 @contextmanager
@@ -48,17 +57,25 @@ def encoding_of(path: Path) -> str:
     with path.open("rb") as file:  # ASCII lines fit every encoding, and would outweigh the rest
         lines = (line for line in file if not line.isascii() or 0 in line)
         sample = b"".join(islice(lines, _LINES_TO_DETECT_ENCODING))
-    detected = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
-    return detected["encoding"] or "utf-8"
+    # chardet's Big5 lacks the euro sign of Windows' Big5, so it is shown the byte next to it.
+    sample = sample.replace(b"\xa3\xe1", b"\xa4\xe1")
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    is_windows = found == "big5hkscs" and "\ufffd" not in sample.decode("cp950", "replace")
+    return "cp950" if is_windows else found or "utf-8"
 
 
 def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOptions) -> Grid:
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, score)
+        return _from_frame(source, options)
     with source.open("rb") as file:
         magic = file.read(4)
+    if _PICKLE_START.match(magic) or source.suffix.lower() in _PICKLE_SUFFIXES:
+        raise InputError(
+            "is a Python pickle, which is never opened, as it can run any code; if you trust it, "
+            "convert it with pandas.read_pickle(path).to_csv('posts.csv')"
+        )
     if magic == b"PAR1":
-        return _from_parquet(parquet.ParquetFile(source), score)
+        return _from_parquet(parquet.ParquetFile(source), options)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(source, score, options.no_header)
     try:
@@ -66,38 +83,74 @@ def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOpt
             start = text.read(_CHARACTERS_TO_DETECT_JSON).lstrip("\ufeff")
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}; try utf-8 or gb18030") from None
-    if JSON_START.match(start) or source.suffix.lower() in (".jsonl", ".ndjson", ".json", ".js"):
-        table = read_json(source, encoding, score)
-    else:
+    if _WEB_PAGE.match(start):
+        raise InputError("is a web page or XML, such as a server's error; give the posts' table")
+    if not (json_text.JSON_START.match(start) or source.suffix.lower() in _JSON_SUFFIXES):
         table = read_delimited(source, encoding, score, options)
-    table.encoding = encoding
-    return table
-
-
-def _from_frame(frame: pd.DataFrame, score: HeaderScore) -> Grid:
-    objects = frame.loc[:, (frame.dtypes == "object").to_numpy()].to_numpy().flat
-    if any(isinstance(value, list | dict) for value in objects):
-        records = frame.rename(columns=str).to_dict("records")
-        table = read_records(lambda: enumerate(records, 1), score, "row")
+    elif json_text.has_lines(source, encoding):
+        table = read_records(partial(json_text.read_lines, source, encoding), options, "line")
     else:
-        block = range(1, len(frame) + 1), lambda place: strings(frame.iloc[:, place].tolist())
+        values = json_text.parse(source.read_text(encoding))
+        document = values if len(values) == 1 else [values]
+        table = read_records(lambda: [([1], document)], options, "record")
+    return replace(table, encoding=encoding, used=table.used | {"encoding"})
+
+
+def _from_frame(frame: pd.DataFrame, options: TableOptions) -> Grid:
+    numbers = range(1, len(frame) + 1)
+    objects = frame.loc[:, (frame.dtypes == "object").to_numpy()].to_numpy().flat
+    if any(isinstance(value, list | dict | np.ndarray) for value in objects):
+        records = _with_lists(frame.rename(columns=str).to_dict("records"))
+        table = read_records(lambda: [(numbers, records)], options, "row", as_is=True)
+    else:
+        block = numbers, lambda place: strings(frame.iloc[:, place].tolist())
         table = Grid(list(map(str, frame)), iter([block]), unit="row")
     return replace(table, keeps_rows=True, classes=frame.attrs.get("classes", ()))
 
 
-def _from_parquet(file: parquet.ParquetFile, score: HeaderScore) -> Grid:
-    def records() -> Iterator[grid.Row]:
-        batches = file.iter_batches(grid.ROWS_A_BLOCK)
-        return enumerate((row for rows in batches for row in rows.to_pylist()), 1)
+def _with_lists(value: Any) -> Any:
+    """pandas reads Parquet's lists as arrays."""
+    if isinstance(value, dict):
+        return {str(key): _with_lists(inner) for key, inner in value.items()}
+    return list(map(_with_lists, value)) if isinstance(value, list | np.ndarray) else value
 
-    def blocks(done: int = 0) -> Iterator[grid.Block]:
+
+def _from_parquet(file: parquet.ParquetFile, options: TableOptions) -> Grid:
+    about = file.metadata.metadata or {}
+    try:
+        # Hugging Face stores a label as a number, and the names of the classes here.
+        features = json.loads(about.get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        names = {
+            column: dict(enumerate(found)) | {-1: None}
+            for column, feature in features.items()
+            if (found := reach(feature, ("names",)) or reach(feature, ("feature", "names")))
+        }
+        classes = json.loads(about.get(b"PANDAS_ATTRS", "{}")).get("classes", ())
+    except (ValueError, AttributeError):
+        raise InputError("has damaged metadata; save it again") from None
+
+    def cells(rows: pa.RecordBatch, place: int) -> list[Any]:
+        values = rows[place].to_pylist()
+        if named := names.get(rows.schema.names[place]):
+            return [
+                [named.get(x, x) for x in v] if type(v) is list else named.get(v, v) for v in values
+            ]
+        return values
+
+    def batches(done: int = 0) -> Iterator[tuple[range, pa.RecordBatch]]:
         for rows in file.iter_batches(grid.ROWS_A_BLOCK):
-            numbers = range(done + 1, (done := done + len(rows)) + 1)
-            yield numbers, lambda place, rows=rows: strings(rows[place].to_pylist())  # type: ignore[misc]
+            yield range(done + 1, (done := done + len(rows)) + 1), rows
 
+    def records() -> Iterator[json_text.Batch]:
+        for numbers, rows in batches():
+            columns = (cells(rows, place) for place in range(len(header)))
+            yield numbers, [dict(zip(header, x, strict=True)) for x in zip(*columns, strict=True)]
+
+    header = file.schema_arrow.names
     if any(map(pa.types.is_nested, file.schema_arrow.types)):
-        return read_records(records, score, "row")
-    return Grid(file.schema_arrow.names, blocks(), unit="row", keeps_rows=len(file.schema) == 1)
+        return replace(read_records(records, options, "row"), classes=classes)
+    blocks: Any = ((n, lambda p, rows=rows: strings(cells(rows, p))) for n, rows in batches())
+    return Grid(header, blocks, unit="row", keeps_rows=len(header) == 1, classes=classes)
 
 
 def _from_workbook(path: Path, score: HeaderScore, no_header: bool) -> Grid:
@@ -123,4 +176,4 @@ def _from_workbook(path: Path, score: HeaderScore, no_header: bool) -> Grid:
         raise InputError(f"the sheets {', '.join(names)} each hold a table; keep one in the file")
     _, head, body = sheets[names[0]]
     *above, header = head or [[str(n + 1) for n in range(len(body[0][1]))]]
-    return Grid(header, grid.blocks_of(body), grid.count_titles(above, header))
+    return Grid(header, grid.blocks_of(body), grid.count_titles(above, header), used={"no_header"})

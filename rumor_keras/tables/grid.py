@@ -3,8 +3,9 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ HEADER_SEARCH_ROWS = 50
 ROWS_A_BLOCK = 2000
 _MAX_TITLE_LINES = 3
 BLANK_LINE = "\ufffe"  # no text holds this character; it tells a blank line from an empty post
+REPLY = "reply:"  # starts the name of a nested reply's column. Alone, it marks the reply's row.
 Row = tuple[int, Any]  # its number as the user's editor shows it, and its cells
 Block = tuple[Any, Callable[[int], pa.Array]]  # its rows' numbers, and a column by its place
 HeaderScore = Callable[
@@ -35,28 +37,38 @@ class Grid:
     unit: str = "line"
     keeps_rows: bool = False  # an empty row is an empty post, and none is a header
     classes: Sequence[str] = ()  # if the table knows its own
+    used: set[str] = field(default_factory=set)  # the options that apply to only some tables
+
+    def first_cells(self) -> list[list[str]]:
+        """The top of each column. The rows cannot be read after this."""
+        with suppress(InputError, StopIteration):
+            _, column = next(self.blocks)
+            return [list(map(str.strip, column(p).to_pylist())) for p in range(len(self.header))]
+        return [[] for _ in self.header]
 
     def read(self, places: Iterable[int]) -> Iterator[tuple[np.ndarray, dict[int, pa.Array]]]:
         """Each block's row numbers and these columns, without outer spaces or rows of no data."""
-        names = (HEADINGS | {BLANK_LINE, *map(str.strip, self.header)}) - LABEL_LIKE
-        names = frozenset(name for name in names if name and not name.isdigit())
-        spellings = strings([s for n in names for s in (n, n.lower(), n.upper(), n.title())])
-        known = {plain_name(name) for name in names} - {""}
+        # Only a post has replies, so a table with them has no rows to leave out.
+        all_data = self.keeps_rows or REPLY in self.header
         for numbers, raw in self.blocks:
             column = cache(lambda place, raw=raw: pc.utf8_trim_whitespace(raw(place)))
             cells, kept = {place: column(place) for place in places}, np.ones(len(numbers), bool)
-            empty = reduce(pc.and_, (pc.equal(c, "") for c in cells.values()))
-            doubtful = reduce(pc.or_, (pc.is_in(c, spellings) for c in cells.values()), empty)
-            if not self.keeps_rows and len(rows := np.flatnonzero(doubtful)):
+            if not all_data and len(rows := self._doubtful(list(cells.values()))):
                 whole = (column(place).take(rows).to_pylist() for place in range(len(self.header)))
                 for row, *its_cells in zip(rows, *whole, strict=True):
-                    kept[row] = self._is_data(its_cells, numbers[row], known)
+                    kept[row] = self._is_data(its_cells, numbers[row])
                 cells = {place: values.filter(kept) for place, values in cells.items()}
             yield np.asarray(numbers)[kept], cells
 
-    def _is_data(self, cells: list[str], number: int, known: set[str]) -> bool:
+    def _doubtful(self, columns: list[pa.Array]) -> np.ndarray:
+        """The rows that may be empty, or a header."""
+        spellings, _ = _headings(tuple(self.header))
+        empty = reduce(pc.and_, (pc.equal(cells, "") for cells in columns))
+        return np.flatnonzero(reduce(pc.or_, (pc.is_in(c, spellings) for c in columns), empty))
+
+    def _is_data(self, cells: list[str], number: int) -> bool:
         """Files that were joined repeat the header. In a single column, an empty cell is a post."""
-        names = list(map(plain_name, cells))
+        names, (_, known) = list(map(plain_name, cells)), _headings(tuple(self.header))
         if (not any(cells) and len(cells) > 1) or cells == [BLANK_LINE]:
             self.left_out["empty rows"] += 1
         elif names == list(map(plain_name, self.header)):
@@ -71,11 +83,20 @@ class Grid:
         return False
 
 
-def blocks_of(rows: Iterable[Row], cell: Callable[[Any, int], Any] | None = None) -> Iterator[Any]:
+@lru_cache
+def _headings(header: tuple[str, ...]) -> tuple[pa.Array, set[str]]:
+    """The ways to write a heading, and their plain names."""
+    names = (HEADINGS | {BLANK_LINE, *map(str.strip, header)}) - LABEL_LIKE
+    names = frozenset(name for name in names if name and not name.isdigit())
+    spellings = strings([s for n in names for s in (n, n.lower(), n.upper(), n.title())])
+    return spellings, {plain_name(name) for name in names} - {""}
+
+
+def blocks_of(rows: Iterable[Row]) -> Iterator[Any]:
     """A column becomes text only when it is asked for."""
-    rest, cell = iter(rows), cell or (lambda cells, place: cells[place])
+    rest = iter(rows)
     while batch := list(itertools.islice(rest, ROWS_A_BLOCK)):
-        yield [n for n, _ in batch], lambda p, rows=batch: strings(cell(r, p) for _, r in rows)
+        yield [n for n, _ in batch], lambda p, rows=batch: strings(cells[p] for _, cells in rows)
 
 
 def filled(cells: Sequence[str]) -> int:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 
 from rumor_keras.errors import InputError, require_choice
 
@@ -19,7 +20,7 @@ USUAL_NAMES = {
     "followers": "followers followerscount followercount userfollowerscount userfollowers "
     "authorpublicmetricsfollowerscount 粉丝数 粉丝",
     "topic": "topic story 话题 主题",
-    "id": "idstr id tweetid postid commentid mid 编号 序号",  # names a post, but never joins rows
+    "id": "idstr id commentid tweetid postid mid 编号 序号",  # names a post, but never joins rows
     "parent": "parentid parent inreplytostatusidstr inreplytostatusid inreplytotweetid "
     "inreplytopostid inreplytoid referencedtweetsrepliedtoid",
     "user": "userid useridstr authorid uid 用户id",
@@ -27,8 +28,6 @@ USUAL_NAMES = {
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 LABEL_LIKE = {"fake", "rumor", "rumour"}  # possible headings, but more often labels
 HEADINGS = frozenset(" ".join(USUAL_NAMES.values()).split()) - LABEL_LIKE
-_LIKE_TEXT = re.compile(r"(?!retweet|quote|源).*((?<!con)text|content|body|正文|内容)")
-_BELOW_TITLE = ("description", "article", "news", "story", "summary", "abstract", "selftext")
 
 
 @dataclass(frozen=True)
@@ -103,12 +102,13 @@ def in_python(message: str) -> str:
             )
             return f"TableOptions({name}={shown})"
 
-        values = r"(?: (none|0|\w+-first|\S*blank)\b)?"
+        values = r"(?: (none|0|\w+-first|\S*blank|(?i:comment\w*))\b)?"
         message = re.sub(flag(option.name) + values, argument, message)
     return message
 
 
-def plain_name(name: object) -> str:
+@lru_cache(10_000)
+def plain_name(name: str) -> str:
     """Without case, spaces or punctuation, so that `Event ID` is `event_id`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
@@ -119,44 +119,16 @@ def find_columns(header: Sequence[str], options: TableOptions) -> dict[str, list
     if HEADINGS.isdisjoint(names) and not "".join(names).isdigit():
         names = ["" if name.isdigit() else name for name in names]  # numbers in a row of data
     taken = {plain_name(name) for role in USUAL_NAMES for name in options.asked(role)}
-    places = {}
+    places: dict[str, list[int]] = {}
+    free = set(names) - taken
+    # The fields beside a text such as `source.content` come first.
+    beside = [plain_name(name.rpartition(".")[0]) for name in options.asked("text") if "." in name]
     for role, usual in USUAL_NAMES.items():
-        wanted = options.asked(role) or [n for n in usual.split() if n in set(names) - taken][:1]
+        known = (start + name for start in (*beside, "") for name in usual.split())
+        wanted = options.asked(role) or [name for name in known if name in free][:1]
         if wanted and all(plain_name(name) in filter(None, names) for name in wanted):
             # The exact spelling first: `id` rather than `_id`.
             places[role] = [
                 header.index(n) if n in header else names.index(plain_name(n)) for n in wanted
             ]
-    return places
-
-
-def require_columns(
-    header: Sequence[str], options: TableOptions, needed: Sequence[str]
-) -> dict[str, list[int]]:
-    places = find_columns(header, options)
-    names = [plain_name(name) for name in header]
-    for role in USUAL_NAMES:
-        asked, option = options.asked(role), flag(role)
-        if role not in places and (role in needed or asked not in ([], ["none"])):
-            shown = ", ".join(repr(name[:30]) for name in header[:30])
-            advice = ", or, if that row is data, pass --no-header and number the columns from 1"
-            raise InputError(
-                f"no {' and '.join(map(repr, asked)) or role} column among {shown}; name it with "
-                f"{option}{advice * (HEADINGS.isdisjoint(names) and not options.no_header)}"
-            )
-        if role in needed and header.count(header[places[role][0]]) > 1:
-            raise InputError(f"two columns are named {header[places[role][0]]!r}; rename one")
-    if not options.text and (best := names[places["text"][0]]) != "text":
-        usual = USUAL_NAMES["text"].split()
-        usual += _BELOW_TITLE if best in ("headline", "title", "标题") else ()
-        rivals = [
-            repr(heading)
-            for heading, name in zip(header, names, strict=True)
-            if name in usual or ("." not in heading and _LIKE_TEXT.fullmatch(name))
-        ]
-        if len(rivals) > 1:
-            raise InputError(
-                f"the post could be in {' or '.join(rivals)}; name its column with "
-                "--text-column, or repeat that option to join several"
-            )
     return places

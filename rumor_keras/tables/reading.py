@@ -14,40 +14,27 @@ import pyarrow.compute as pc
 
 from rumor_keras.corpus import MAX_POST_CHARACTERS, Corpus, first_too_long
 from rumor_keras.errors import InputError
-from rumor_keras.tables import ratings
+from rumor_keras.tables import json_text, ratings, tweets
 from rumor_keras.tables.account import FRAME, Account
+from rumor_keras.tables.columns import THREAD_ROLES, Places, header_score, role_places, usable
+from rumor_keras.tables.columns import NoLabelsError as NoLabelsError
 from rumor_keras.tables.events import OWN_COLUMN, Rows, to_corpus
-from rumor_keras.tables.exports import REPLY
 from rumor_keras.tables.files import OwnFile, own_files
 from rumor_keras.tables.formats import encoding_of, named_errors, open_grid
-from rumor_keras.tables.grid import Grid, blocks_of
+from rumor_keras.tables.grid import REPLY, Grid, blocks_of
 from rumor_keras.tables.labels import is_boolean
-from rumor_keras.tables.options import (
-    HEADINGS,
-    TableOptions,
-    find_columns,
-    plain_name,
-    require_columns,
-)
-from rumor_keras.tables.values import OBJECT, PIECE
+from rumor_keras.tables.nested import prose
+from rumor_keras.tables.options import TableOptions, find_columns, flag
+from rumor_keras.tables.values import OBJECT, PIECE, joined_pieces, strings
 
 _ROWS_A_CHUNK, _BYTES_A_CHUNK = 20_000, 2**25
-_ANY, _CUT, _CUT_RETWEET = "", r"^$|…|\.\.\.", r"(?s)^RT @.*(…|\.\.\.)"
-# The fields that hold a truncated post's full text, best first, and how the truncated text looks.
-_WHOLE_TEXT = {
-    "retweeted_status.extended_tweet.full_text": _CUT_RETWEET,
-    "retweeted_status.note_tweet.text": _CUT_RETWEET,
-    "retweeted_status.full_text": _CUT_RETWEET,
-    "retweeted_status.text": _CUT_RETWEET,
-    "extended_tweet.full_text": _ANY,
-    "note_tweet.text": _ANY,
-    "longText.longTextContent": _ANY,
-    "full_text": _CUT,
+_LABEL_OPTIONS = ("label", "topic", "rumor_labels", "ignore_labels", "multiclass")
+_WHERE_OPTIONS_APPLY = {
+    "no_header": "is not a file of rows under a header",
+    "encoding": "is not a text file",
+    "date_order": "has no time column",
+    "replies": "has no replies under that name",
 }
-
-
-class NoLabelsError(InputError):
-    """A table has posts, but no labels."""
 
 
 def read_table(
@@ -76,6 +63,8 @@ def load_ratings(path: str, raters: Sequence[str], encoding: str | None) -> rati
         if len(files) > 1:
             raise InputError("holds several tables; give the one with the raters' labels")
         grid = open_grid(files[0].source, partial(ratings.header_score, raters=raters), options)
+        if not grid.header:
+            raise InputError("is empty; give a table with the raters' labels")
         found = ratings.read_ratings(grid, raters)
     for role, headings in found.headings.items():
         account.add_column(role, *map(repr, headings))
@@ -93,6 +82,9 @@ def _corpora(
     quiet: bool,
     keep_columns: bool = False,
 ) -> Iterator[Corpus]:
+    if not labelled:  # what cannot change a score is not read, and so cannot fail
+        for_posts = {*options.given} - {o for o in _LABEL_OPTIONS if options.asked(o) != ["none"]}
+        options.refuse("labels and topics are not read from posts to score", but=[*for_posts])
     paths = source if isinstance(source, list | tuple) else [source]
     if is_frame := isinstance(source, pd.DataFrame):
         account, quiet = Account(FRAME), quiet or not labelled
@@ -104,11 +96,16 @@ def _corpora(
         tables = (
             table
             for file in files
-            for table in _tables(file, options, labelled, account, keep_columns)
+            for table in _tables(file, options, labelled, account, keep_columns, len(files) == 1)
         )
         # A later file may bring a new column.
         for chunk in _chunks(tables, in_chunks and (len(files) == 1 or not keep_columns)):
             with named_errors(account.name):
+                for option in _WHERE_OPTIONS_APPLY.keys() - account.used:
+                    if len(chunk) and options.asked(option):
+                        raise InputError(
+                            f"{_WHERE_OPTIONS_APPLY[option]}; leave out {flag(option)}"
+                        )
                 if labelled and not len(chunk):
                     raise InputError("has a header but no rows; add labelled posts")
                 corpus = to_corpus(Rows(chunk), options, account)
@@ -135,7 +132,7 @@ def _chunks(tables: Iterator[pa.Table], streaming: bool) -> Iterator[pa.Table]:
     join = partial(pa.concat_tables, promote_options="default")
     waiting, rows = [], 0
     for table in tables:
-        streaming = streaming and {"event_id", "parent", "reply"}.isdisjoint(table.column_names)
+        streaming = streaming and THREAD_ROLES.isdisjoint(table.column_names)
         waiting.append(table)
         rows += len(table)
         while streaming and rows > _ROWS_A_CHUNK:
@@ -149,104 +146,94 @@ def _chunks(tables: Iterator[pa.Table], streaming: bool) -> Iterator[pa.Table]:
 
 
 def _tables(
-    file: OwnFile, options: TableOptions, labelled: bool, account: Account, keep_columns: bool
+    file: OwnFile,
+    options: TableOptions,
+    labelled: bool,
+    account: Account,
+    keep_columns: bool,
+    alone: bool,
 ) -> Iterator[pa.Table]:
     """Blocks of rows, with a column for each role, and `line` and `file` for messages."""
     with named_errors(file.name):
-        grid = _open(file, options)
-        places = _places(grid, options, labelled, named_class=bool(file.label))
-        whole = {} if options.text else _whole_text_places(grid.header, places["text"])
-        for role in [role for role in places if role != "reply"]:
-            own = (grid.header[place] for place in places[role])
-            account.add_column(
-                role.replace("answers", "parent"),
-                *(["the whole line or file"] if grid.unit == "post" else map(repr, own)),
-            )
+        if not (grid := _open(file, options)).header:
+            if alone:
+                only = "".join(f", only {what}" for what in +grid.left_out)
+                raise InputError(f"holds no posts{only}; give one JSON object for each post")
+            return account.add_file(grid)
+        places = role_places(grid, options, labelled, named_class=bool(file.label))
+        account.add_places(grid, places)
+        read_texts = _Texts(grid, places, options, file, account)
         kept = _own_places(grid.header) if keep_columns else {}
-        needed = [*whole, *kept.values(), *(p for some in places.values() for p in some)]
+        needed = [*read_texts.whole, *kept.values(), *(p for some in places.values() for p in some)]
+        unit = "line" if grid.unit == "post" else grid.unit
+        about = {"unit": unit, "classes": json.dumps(list(grid.classes))}
+        waiting, has_text = [], False
         for lines, cells in grid.read(needed):
-            columns = {role: _joined([cells[p] for p in places[role]]) for role in places}
-            cut = columns["text"]
-            for place, how_cut in reversed(whole.items()):
-                used = pc.and_(
-                    pc.not_equal(cells[place], ""), pc.match_substring_regex(cut, how_cut)
-                )
-                if pc.any(used).as_py():
-                    columns["text"] = pc.if_else(used, cells[place], columns["text"])
-                    account.add_column("whole text of cut posts", repr(grid.header[place]))
-            _require_text(columns["text"], lines, grid, labelled)
+            columns = {r: _joined([cells[p] for p in places[r]]) for r in places if r != "text"}
+            columns["text"] = read_texts(cells)
+            _require_text(columns["text"], lines, unit, labelled)
             if file.label:
                 columns["file"] = _repeated(file.name, len(lines))
             if file.label and labelled and "label" not in places:
                 columns["label"] = columns["class"] = _repeated(file.label, len(lines))
                 account.add_column("label", "the name of the file or folder")
             columns |= {OWN_COLUMN + name: cells[place] for name, place in kept.items()}
-            unit = "line" if grid.unit == "post" else grid.unit
-            about = {"unit": unit, "classes": json.dumps(list(grid.classes))}
-            yield pa.table({"line": lines.astype(np.int64), **columns}, metadata=about)
+            waiting.append(pa.table({"line": lines.astype(np.int64), **columns}, metadata=about))
+            if has_text := has_text or pc.any(pc.not_equal(columns["text"], "")).as_py():
+                yield from waiting
+                waiting = []
+        if sum(map(len, waiting)) > (not alone):
+            _refuse_empty_text(_open(file, options), places)
+        yield from waiting
         account.add_file(grid)
 
 
+class _Texts:
+    """Makes each post's text from its cells."""
+
+    def __init__(
+        self, grid: Grid, places: Places, options: TableOptions, file: OwnFile, account: Account
+    ) -> None:
+        self.header, self.places, self.account = grid.header, places["text"], account
+        whole = {} if options.text else tweets.whole_text_places(grid.header)
+        self.whole = {place: cut for place, cut in whole.items() if place not in self.places}
+        self.is_escaped = tweets.is_export(grid.header)
+        notes = (json_text.parse(path.read_text("utf-8")) for path in file.long_posts)
+        self.long_posts = tweets.long_posts(notes)
+
+    def __call__(self, cells: dict[int, pa.Array]) -> pa.Array:
+        texts = cut = _joined([_without_pieces(cells[place]) for place in self.places])
+        for place, how_cut in reversed(self.whole.items()):
+            used = pc.and_(pc.not_equal(cells[place], ""), pc.match_substring_regex(cut, how_cut))
+            if pc.any(used).as_py():
+                texts = pc.if_else(used, _without_pieces(cells[place]), texts)
+                self.account.add_column("whole text of cut posts", repr(self.header[place]))
+        texts = tweets.decoded(texts) if self.is_escaped else texts
+        if self.long_posts:
+            self.account.add_column("whole text of cut posts", "note-tweet.js")
+            texts = tweets.lengthened(texts, self.long_posts)
+        return texts
+
+
 def _open(file: OwnFile, options: TableOptions) -> Grid:
-    could_head = HEADINGS | set(map(plain_name, options.asked("text")))
-
-    def header_score(cells: Sequence[str]) -> int:
-        if could_head.isdisjoint(plain_name(cell[:200]) for cell in cells):  # as most rows are
-            return 0
-        places = find_columns(cells, TableOptions()) | find_columns(cells, options)
-        return len(places) if "text" in places else 0
-
     if not file.is_post:
-        return open_grid(file.source, header_score, options)
+        return open_grid(file.source, partial(header_score, options=options), options)
     encoding = options.encoding or encoding_of(file.source)
     post = blocks_of([(1, [file.source.read_text(encoding).lstrip("\ufeff"), file.name])])
-    return Grid(["text", "id"], post, encoding=encoding, unit="post", keeps_rows=True)
+    return Grid(
+        ["text", "id"], post, encoding=encoding, unit="post", keeps_rows=True, used={"encoding"}
+    )
 
 
-def _places(
-    grid: Grid, options: TableOptions, labelled: bool, named_class: bool
-) -> dict[str, list[int]]:
-    """The columns of each role. A nested reply has columns of its own, empty in other rows."""
-    header = ["" if name.startswith(REPLY) else name for name in grid.header]
-    if not labelled:  # what cannot change a score is not read, and so cannot fail
-        options = replace(options, label=None, topic=None)
-    if header == ["1"] and not options.text:
-        options = replace(options, text="1")
-    if labelled and grid.unit == "post" and not named_class:
-        raise NoLabelsError(
-            "is a list of posts with no labels; give a table with a label column (if it has no "
-            "header, pass --no-header and number the columns), or a file for each class"
+def _refuse_empty_text(grid: Grid, places: Places) -> None:
+    """Posts can be empty, but not all of them while a column with no role has sentences."""
+    taken = {place for found in places.values() for place in found}
+    first = grid.first_cells()
+    if any(prose(cells) for place, cells in enumerate(first) if place not in taken):
+        raise InputError(
+            f"the column {grid.header[places['text'][0]]!r} is empty throughout; name the post's "
+            f"column with --text-column, among {usable(grid, 'text', first)}"
         )
-    places = require_columns(header, options, ["text"])
-    if labelled and not named_class:
-        try:
-            require_columns(header, options, ["label"])
-        except InputError as error:
-            raise error if "label" in places else NoLabelsError(error) from None
-    nested = [name.removeprefix(REPLY) * name.startswith(REPLY) for name in grid.header]
-    if REPLY in grid.header:
-        places["reply"] = [grid.header.index(REPLY)]
-        places["text"].append(nested.index("text"))
-        in_reply = find_columns(nested, TableOptions()) | find_columns(nested, options)
-        for role in ("time", "followers", "id", "parent", "user"):
-            if role in in_reply and options.asked(role) != ["none"]:
-                places[role] = places.get(role, []) + in_reply[role]
-    if not (
-        {"event_id", "parent"}.isdisjoint(places) or options.id
-    ):  # beside a row number, the post's real id
-        real = [p for p, name in enumerate(header) if plain_name(name) in ("tweetid", "postid")]
-        places |= {"id": real[:1]} if real else {}
-    if "parent" in places and "id" not in places:
-        if options.parent:
-            raise InputError("parents need the posts' own ids; name those with --id-column")
-        del places["parent"]
-    # Any tweet may answer another, so that field alone does not make a table one of threads.
-    if "parent" in places and not options.parent and "repl" in header[places["parent"][0]].lower():
-        answers = places.pop("parent")
-        places |= {"answers": answers} if labelled or "event_id" in places else {}
-    threads = not {"event_id", "parent", "reply"}.isdisjoint(places)
-    unused = () if labelled else ("label", "topic", *(() if threads else ("time", "followers")))
-    return {role: found for role, found in places.items() if role not in unused}
 
 
 def _own_places(header: Sequence[str]) -> dict[str, int]:
@@ -258,10 +245,9 @@ def _own_places(header: Sequence[str]) -> dict[str, int]:
     return places
 
 
-def _whole_text_places(header: Sequence[str], text: list[int]) -> dict[int, str]:
-    names = [plain_name(name) for name in header]
-    found = {names.index(n): cut for w, cut in _WHOLE_TEXT.items() if (n := plain_name(w)) in names}
-    return {place: cut for place, cut in found.items() if place not in text}
+def _without_pieces(cells: pa.Array) -> pa.Array:
+    in_pieces = pc.any(pc.starts_with(cells, PIECE)).as_py()
+    return strings(map(joined_pieces, cells.to_pylist())) if in_pieces else cells
 
 
 def _joined(columns: list[pa.Array]) -> pa.Array:
@@ -275,11 +261,10 @@ def _repeated(text: str, count: int) -> pa.Array:
     return pa.repeat(pa.scalar(text.encode(errors="replace"), pa.large_string()), count)
 
 
-def _require_text(texts: pa.Array, lines: np.ndarray, grid: Grid, labelled: bool) -> None:
-    unit = "line" if grid.unit == "post" else grid.unit
-    if (row := pc.index(pc.match_substring_regex(texts, f"{PIECE}|{OBJECT}"), True).as_py()) >= 0:
+def _require_text(texts: pa.Array, lines: np.ndarray, unit: str, labelled: bool) -> None:
+    if (row := pc.index(pc.match_substring_regex(texts, OBJECT), True).as_py()) >= 0:
         raise InputError(
-            f"the post in {unit} {lines[row]} is a list or an object, not text; name a "
+            f"the post in {unit} {lines[row]} is an object, not text; name a "
             "field that holds text with --text-column, as in text.body"
         )
     if labelled and (row := first_too_long(texts)) is not None:

@@ -14,6 +14,8 @@ from rumor_keras.errors import InputError
 # No text holds these characters. One starts each item of a list, and one stands for an object.
 PIECE, OBJECT = "\uffff", "\ufdd0"
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "unknown", "未知"))
+_UNSPACED = "[\u3000-\u9fff\uff00-\uffef]"
+_BETWEEN_WORDS = re.compile(f"(?<!{_UNSPACED}){PIECE}(?!{_UNSPACED})")
 _UNITS = {"k": 1e3, "千": 1e3, "w": 1e4, "万": 1e4, "萬": 1e4, "m": 1e6, "亿": 1e8, "億": 1e8}
 _COUNT = re.compile(rf"([\d.,]+(?:e\+?\d+)?)([{''.join(_UNITS)}]?)\+?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?:(?:,\d\d)*([.,])\d{3})+)(?:(?!\2)[.,]0+)?")
@@ -37,7 +39,7 @@ def folded(value: str) -> str:
 
 
 def strings(values: Iterable[Any]) -> pa.Array:
-    texts = [value if type(value) is str else cell_text(value) for value in values]
+    texts = [v if type(v) is str else str(v) if type(v) is int else cell_text(v) for v in values]
     try:
         return pa.array(texts, pa.large_string())
     except UnicodeError:  # a tweet that was shortened can end in half an emoji
@@ -59,6 +61,14 @@ def cell_text(value: Any) -> str:
     if isinstance(value, dict):
         return OBJECT
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def joined_pieces(cell: str) -> str:
+    """Pieces that bring no spaces of their own get one, except in Chinese or Japanese."""
+    start, *pieces = cell.split(PIECE)
+    if any(piece != piece.strip() for piece in pieces):
+        return "".join([start, *pieces]).strip()
+    return start + _BETWEEN_WORDS.sub(" ", PIECE.join(filter(None, pieces))).replace(PIECE, "")
 
 
 def read_followers(values: Sequence[str]) -> list[float]:

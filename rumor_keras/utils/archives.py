@@ -1,5 +1,6 @@
 """The files of a zip, a tar or a folder, one at a time and read in place."""
 
+import bz2
 import gzip
 import lzma
 import os
@@ -7,35 +8,50 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
+
+from backports import zstd
 
 from rumor_keras.errors import InputError
 from rumor_keras.utils.console import progress
 
 MAX_MEMBER_BYTES = 2**30
 MAX_UNPACKED_BYTES = 20 * 2**30
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst")
 _PROGRESS_STEP = 0.005  # updating the bar for every small file would be slow
 _DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
     gzip.BadGzipFile,
     lzma.LZMAError,
+    zstd.ZstdError,
     zlib.error,
     EOFError,
     OSError,
     RuntimeError,  # a password, or a method that zipfile lacks
 )
+# Pushshift packs with a window of 2 GiB, which zstd reads only if it is told to.
+_open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
+_PACKING: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_PACKING |= {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
+_PACKING |= {b"\x28\xb5\x2f\xfd": _open_zstd, b"P*M\x18": _open_zstd}
 # Name, unpacked size, a function that opens it, and the share of the archive before it.
 _Entry = tuple[str, int, Callable[[], Any], float]
 
 
 def is_archive(path: Path) -> bool:
     return path.name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def unpacker(path: Path) -> Callable[[Any], IO[bytes]] | None:
+    """What opens this file if it is compressed, whatever its name."""
+    with path.open("rb") as file:
+        start = file.read(8)
+    return next((unpack for magic, unpack in _PACKING.items() if start.startswith(magic)), None)
 
 
 def member_names(path: Path) -> Iterator[str]:
@@ -45,33 +61,33 @@ def member_names(path: Path) -> Iterator[str]:
 
 def members(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], bytes]]:
     """The content of each file in whose name (a POSIX path from `/`) `pattern` is found."""
-    done = 0.0
+    for name, member in opened(path, pattern.search):
+        with damage_named(path):
+            content = member.read()
+        yield pattern.search(name), content  # type: ignore[misc]
+
+
+def opened(path: Path, wanted: Callable[[str], object]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each wanted file, open until the next is asked for. Only these count towards the limits."""
+    done, unpacked = 0.0, 0
+    if path.is_file() and zipfile.is_zipfile(path):  # its sizes are known before it is unpacked
+        sizes = [size for name, size, *_ in _entries(path) if wanted(name)]
+        check_size(path, max(sizes, default=0), sum(sizes))
     with progress(f"Reading {path.name}", total=1) as advance:
-        for name, _, open_member, share in _entries(path):
-            if match := pattern.search(name):
+        for name, size, open_member, share in _entries(path):
+            if wanted(name):
+                check_size(path, size, unpacked := unpacked + size)
                 with damage_named(path), open_member() as member:
-                    content = member.read()
-                yield match, content
+                    yield name, member
             if share - done > _PROGRESS_STEP:
                 advance(share - done)
                 done = share
 
 
-def opened(path: Path, names: Container[str]) -> Iterator[tuple[str, IO[bytes]]]:
-    """Each of these files, open until the next is asked for."""
-    for name, _, open_member, _ in _entries(path):
-        if name in names:
-            with damage_named(path), open_member() as member:
-                yield name, member
-
-
 def _entries(path: Path) -> Iterator[_Entry]:
-    unpacked = 0
     with damage_named(path):
         walk = _folder if path.is_dir() else _zip if zipfile.is_zipfile(path) else _tar
         for name, size, open_member, share in walk(path):
-            unpacked += size
-            check_size(path, size, unpacked)
             # macOS adds `._name` and `.DS_Store` files to archives.
             if not name.rpartition("/")[2].startswith("."):
                 yield "/" + name, size, open_member, share
@@ -109,17 +125,16 @@ def _folder(path: Path) -> Iterator[_Entry]:
 def _zip(path: Path) -> Iterator[_Entry]:
     with zipfile.ZipFile(path) as archive:
         files = [info for info in archive.infolist() if not info.is_dir()]
-        sizes = [info.file_size for info in files]
-        check_size(path, max(sizes, default=0), sum(sizes))
         for number, info in enumerate(files):
             name = info.filename.replace("\\", "/")
             yield name, info.file_size, partial(archive.open, info), number / len(files)
 
 
 def _tar(path: Path) -> Iterator[_Entry]:
-    size = path.stat().st_size
-    with path.open("rb") as raw, tarfile.open(fileobj=raw) as archive:
+    size, unpack = path.stat().st_size, unpacker(path) or nullcontext
+    with path.open("rb") as raw, unpack(raw) as plain, tarfile.open(None, "r:", plain) as archive:
         for info in archive:
+            check_size(path, 0, info.offset_data + info.size)  # even to skip a file unpacks it
             if info.isfile():
                 yield info.name, info.size, partial(archive.extractfile, info), raw.tell() / size
         # tarfile accepts an archive that is cut between two files. Reading on finds the cut.

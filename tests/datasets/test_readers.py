@@ -261,9 +261,11 @@ def test_label_options_make_fewer_classes_under_another_name(tmp_path, options, 
 
 @pytest.mark.parametrize("option", [o.name for o in fields(TableOptions) if o.name != "multiclass"])
 def test_no_option_is_dropped_for_a_whole_corpus(tmp_path, chinese, option):
-    for corpus in ("sample", chinese, pack(tmp_path / "v", veracity_files())):
+    for corpus in ("sample", pack(tmp_path / "v", veracity_files())):
         with pytest.raises(InputError, match=flag(option)):
             load_corpus(corpus, TableOptions(**{option: "day-first"}))
+    with pytest.raises(InputError, match=rf"TableOptions\({option}="):
+        load_corpus(chinese, TableOptions(**{option: "day-first"}))
 
 
 TWEET = str((NOON * 1000 - 1_288_834_974_657) << 22)
@@ -391,6 +393,7 @@ def test_archives_are_limited_in_size_and_never_unpacked(tmp_path, monkeypatch, 
     assert len(load_corpus(path)) == 2
     assert sorted(tmp_path.rglob("*")) == [folder, path]
     monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 100)
+    path.touch()  # or the cache would answer
     with pytest.raises(InputError, match="more than the limit"):
         load_corpus(path)
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import json
+import pickle
 import tempfile
 import zipfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from backports import zstd
 from conftest import posts_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +19,7 @@ from test_readers import pack
 
 from rumor_keras import InputError, load_corpus
 from rumor_keras.reporting.escaping import csv_text
-from rumor_keras.tables.options import TableOptions
+from rumor_keras.tables.options import TableOptions, flag
 from rumor_keras.tables.reading import NoLabelsError, read_in_chunks
 from rumor_keras.utils import archives
 
@@ -233,8 +235,7 @@ def test_a_refusals_advice_gives_the_right_result(read, content, given, advice, 
         ("text,label\na,1\nTweet,Class\nb,0\n", "line 3 is a second header"),
         ("a\nb\nc\nd\nmessage\ne\n", "line 1 looks like data"),
         ('text,id\n"open,1\nswallowed,2\n"next",3\n', "line 2.*stray quotation mark"),
-        (json_lines({"text": "a"}, {"text": ["b", "c"]}), "line 2 is a list or an object"),
-        (json_lines({"text": "a"}, {"text": {"b": "c"}}), "line 2 is a list or an object"),
+        (json_lines({"text": "a"}, {"text": {"b": "c"}}), "line 2 is an object"),
         ('[\n{"text": "a"},\n{"text": "b\n', "line 3 is cut off or not JSON"),
     ],
 )
@@ -431,3 +432,97 @@ def test_terminal_escapes_stay_text(cli, write, capsys):
     ]
     assert all(shown) and not set("".join(shown)) & {"\x1b", "\x07", "\x9b"}
     assert json.loads(shown[3])["first_non_rumor"] == mark
+
+
+def test_zstd_with_a_long_window_alone_and_around_a_tar(read, tmp_path):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    packed = packer.compress(json_lines({"body": "a"}, {"body": "b"}).encode()) + packer.flush()
+    assert read(packed, "comments.zst").post_texts() == ["a", "b"]
+    with pytest.raises(InputError, match="cut off or damaged"):
+        read(packed[:-4], "comments.zst")
+    tar = pack(tmp_path / "a.tar", {"fake.txt": "a", "real.txt": "b"}).read_bytes()
+    assert read(zstd.compress(tar), "a.tar.zst", labelled=True).labels.tolist() == [1, 0]
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("the pickle was loaded",)
+
+
+@pytest.mark.parametrize(
+    ("name", "protocol"), [("a.pkl", 0), ("a.csv", 2), ("a.pkl.gz", 4), ("a", 5), ("d/a.pkl", 4)]
+)
+def test_a_pickle_is_named_and_never_loaded(write, tmp_path, name, protocol):
+    pack(tmp_path, {"d/a.png": ""})
+    content = pickle.dumps(Trap(), protocol)
+    write(gzip.compress(content) if name.endswith("gz") else content, name)
+    with pytest.raises(InputError, match=r"is a Python pickle.*read_pickle"):
+        load_corpus(tmp_path / name.partition("/")[0])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["35|某人|null|2013-07-05 12:20|true", "http://a.example/1.jpg|null", "a post"],
+        ["3500000000000008", "a post"],
+        ["a post", "2020-03-03 21:48", ""],
+        ["3500000000000008\ta post"],
+    ],
+)
+def test_lines_of_metadata_in_a_list_are_refused(read, lines):
+    content = "\n".join(lines * 2) + "\n"
+    with pytest.raises(InputError, match=r"ids, dates or links.*--no-header"):
+        read(content, "posts.txt")
+    assert len(read(content, "posts.txt", no_header=True)) == 2 * len(lines)
+
+
+@pytest.mark.parametrize("name", ["posts.txt", "piped"])
+def test_only_a_first_line_of_known_headings_makes_a_list_a_table(read, name):
+    for posts in (
+        ["Onions cure", "Daily update", "Like,Share,Post,Story", "The ferry sank"],
+        ["Like,Share,Post,Story", "Onions cure", "Daily update"],
+        ["red,green", "up,down", "in,out"],
+        ["https://a.example/1", "https://a.example/2"],
+    ):
+        assert read("\n".join(posts), name).post_texts() == posts
+    assert read("user\ttweet\nann\ta\n", name).post_texts() == ["a"]
+    with pytest.raises(InputError, match="no text column"):
+        read("id,words\n1,a\n", name)
+
+
+def test_a_saved_web_page_is_refused(read):
+    with pytest.raises(InputError, match="is a web page"):
+        read("<!DOCTYPE html>\n<title>429</title>\n", "posts.txt")
+
+
+def test_a_text_column_that_is_empty_throughout_is_refused(read):
+    with pytest.raises(InputError, match=r"'text' is empty throughout.*among 'said', 'id'"):
+        read("id,text,said\n1,,a post\n2,,another post\n")
+
+
+@pytest.mark.parametrize("text", ["快轉發，井水今晚會變甜，每瓶€5", "聽說明天全市停課…請轉發～"])
+def test_windows_big5(read, text):
+    assert read(f"text\n{text}\n".encode("cp950")).post_texts() == [text]
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("a.xlsx", {"encoding": "utf-8"}),
+        ("a.parquet", {"no_header": True}),
+        ("a.jsonl", {"no_header": True}),
+        ("a.csv", {"date_order": "day-first"}),
+        ("a.jsonl", {"replies": "answers"}),
+        ("a.csv", {"parent": "reply_to"}),
+        ("a.csv", {"user": "by"}),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(tmp_path, name, option):
+    WRITERS[name](pd.DataFrame({"text": ["a"], "label": [1]}), tmp_path / name)
+    with pytest.raises(InputError, match=flag(*option)):
+        load_corpus(tmp_path / name, TableOptions(**option))
+
+
+def test_label_options_are_refused_where_no_label_is_read(read):
+    with pytest.raises(InputError, match="leave out --ignore-labels"):
+        read("text,label\na,1\nb,0\n", ignore_labels=["0"])

@@ -1,0 +1,171 @@
+"""Nested records as a grid: a row for each post, and then one for each reply in it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rumor_keras.errors import InputError
+from rumor_keras.tables import nested
+from rumor_keras.tables.exports import PostFinder
+from rumor_keras.tables.grid import REPLY, Grid
+from rumor_keras.tables.json_text import Batch
+from rumor_keras.tables.nested import Record
+from rumor_keras.tables.options import USUAL_NAMES, TableOptions, find_columns, plain_name
+from rumor_keras.tables.values import cell_text, strings
+
+_REPLY_ROLES = ("time", "followers", "id", "parent", "user")
+_REPLY_TEXTS = ("fulltext", *USUAL_NAMES["text"].split(), "comment")
+_BARE = ""  # the key for a reply that is only a string
+_KEYS_OF_A_NOTE = {_BARE, "id", "comment"}
+Columns = dict[str, Callable[[], pa.Array]]
+
+
+class _Reply(NamedTuple):
+    post: int
+    above: int  # the reply that it is nested in, or -1
+    fields: Record
+
+
+def read_records(
+    batches: Callable[[], Iterable[Batch]], options: TableOptions, unit: str, as_is: bool = False
+) -> Grid:
+    """`batches` may be called twice, as any record may bring a new column.
+
+    The unit `record` is for a whole document. With `as_is`, each value is exactly one post.
+    """
+
+    def blocks(finder: PostFinder) -> Iterator[tuple[np.ndarray, Columns]]:
+        for numbers, values in batches():
+            if as_is:
+                posts = list(map(finder.unwrapped, values))
+            else:
+                numbers, posts = finder.posts(numbers, values, whole=unit == "record")
+            yield _block(range(1, len(posts) + 1) if unit == "record" else numbers, posts, finder)
+
+    finder = PostFinder(options)
+    try:
+        kept = list(blocks(finder)) if unit == "record" or as_is else []
+        header = list({name: None for _, columns in kept or blocks(finder) for name in columns})
+    except (TypeError, AttributeError):
+        raise InputError("is laid out like no known export; give one object a post") from None
+
+    def column(columns: Columns, size: int, place: int) -> pa.Array:
+        return columns[header[place]]() if header[place] in columns else strings([""] * size)
+
+    again = kept or blocks(PostFinder(options))
+    grid_blocks = ((numbers, partial(column, columns, len(numbers))) for numbers, columns in again)
+    return Grid(header, grid_blocks, finder.left_out, unit=unit, keeps_rows=len(header) == 1)
+
+
+def _block(
+    numbers: Sequence[int], posts: list[Record], finder: PostFinder
+) -> tuple[np.ndarray, Columns]:
+    def cells(keys: nested.Keys) -> pa.Array:
+        return strings(nested.column(posts, keys))
+
+    def spread(values: Callable[[], pa.Array], places: pa.Array) -> pa.Array:
+        return values().take(places).fill_null("")
+
+    names = nested.fields(posts, finder.holds_replies)
+    columns: Columns = {name: partial(cells, keys) for name, keys in names.items()}
+    if not (replies := _replies(posts, finder)):
+        return np.asarray(numbers), columns
+    owners, theirs = _reply_columns(replies, finder)
+    owners = np.append(np.arange(len(posts)), owners)
+    order = np.argsort(owners, kind="stable")
+    of_posts = pa.array(order, mask=order >= len(posts))
+    of_replies = pa.array(order - len(posts), mask=order < len(posts))
+    columns = {name: partial(spread, values, of_posts) for name, values in columns.items()}
+    for role, values in theirs.items():
+        columns[REPLY + role] = partial(spread, partial(strings, values), of_replies)
+    return np.asarray(numbers)[owners[order]], columns
+
+
+def _replies(posts: list[Record], finder: PostFinder) -> list[_Reply]:
+    """Replies are in the post, beside its text, or where the option says."""
+    options, replies = finder.options, list[_Reply]()
+    if options.replies == "none":
+        return replies
+    names = options.asked("replies") or options.asked("text")
+    holders = dict.fromkeys([(), *(tuple(name.split(".")[:-1]) for name in names)])
+    reply_keys: dict[nested.Keys, list[str]] = {}
+
+    def add(record: Record, post: int, above: int) -> None:
+        if (shape := tuple(record)) not in reply_keys:
+            reply_keys[shape] = list(filter(finder.holds_replies, shape))
+        for key in reply_keys[shape]:
+            for item in record[key] if type(record[key]) is list else _wrapped_list(record[key]):
+                if type(item) is dict:
+                    reply = finder.unwrapped(item)
+                elif key in ("reactions", "children") and not options.replies:
+                    continue  # likes, or the ids of replies that are listed elsewhere
+                else:
+                    reply = {} if str(item).isdigit() else {_BARE: item}
+                if above < 0 and not options.replies:
+                    _refuse_notes(key, reply, record)
+                replies.append(_Reply(post, above, reply))
+                add(reply, post, len(replies) - 1)
+
+    if len(holders) > 1 or any(map(finder.holds_replies, set().union(*posts))):
+        for number, post in enumerate(posts):
+            for holder in (found for keys in holders for found in nested.reach(post, keys)):
+                if type(holder) is dict:
+                    add(holder, number, -1)
+    return replies
+
+
+def _wrapped_list(value: Any) -> list[Any]:
+    """The one list in an object such as `{"data": [...]}`."""
+    found = list(nested.lists(value)) if type(value) is dict and "text" not in value else []
+    return found[0][1] if len(found) == 1 else []
+
+
+def _refuse_notes(key: str, reply: Record, post: Record) -> None:
+    """Labelling tools keep their users' notes under `comments`, and a note tells the label."""
+    is_bare = reply and reply.keys() <= _KEYS_OF_A_NOTE
+    if (is_bare or "annotations" in post) and key.lower().startswith("comment"):
+        raise InputError(
+            f"{key!r} could hold replies or annotators' notes; pass --replies-column {key} to "
+            "read them as replies, or --replies-column none"
+        )
+
+
+def _reply_columns(replies: list[_Reply], finder: PostFinder) -> tuple[Any, dict[str, list[Any]]]:
+    """The post of each reply that has a text, and a column for each role."""
+    records = [reply.fields for reply in replies]
+    names = nested.fields(records, finder.holds_replies)
+    header, options = list(names), finder.options
+    # `source.time` is `time` in a reply.
+    own: dict[str, Any] = {
+        role: [tail for name in options.asked(role) for tail in _tails(name) if tail in names][:1]
+        for role in ("text", *_REPLY_ROLES)
+    }
+    plain = {plain_name(name): name for name in header}
+    texts: list[Any] = [None] * len(records)
+    for name in (*own["text"], *(plain.get(usual) for usual in _REPLY_TEXTS), _BARE):
+        if name in names and None in texts:
+            others = nested.column(records, names[name])
+            texts = [b if a is None else a for a, b in zip(texts, others, strict=True)]
+    columns = {"": ["1"] * len(records), "text": texts}
+    for role, places in find_columns(header, TableOptions(**own)).items():
+        if role in _REPLY_ROLES and options.asked(role) != ["none"]:
+            columns[role] = nested.column(records, names[header[places[0]]])
+    for number, (_, above, _) in enumerate(replies):
+        while above >= 0 and texts[above] is None:
+            above = replies[above].above
+        if above >= 0:
+            ids, parents = (columns.get(r) or [None] * len(records) for r in ("id", "parent"))
+            parents[number] = ids[above] = cell_text(ids[above]) or f"reply-{above + 1}"
+            columns |= {"id": ids, "parent": parents}
+    kept = [number for number, text in enumerate(texts) if text is not None]
+    if lost := len(texts) - len(kept):
+        finder.left_out["replies without a text"] += lost
+        columns = {role: [values[n] for n in kept] for role, values in columns.items()}
+    return np.array([replies[number].post for number in kept], int), columns
+
+
+def _tails(name: str) -> list[str]:
+    return [name.split(".", dropped)[-1] for dropped in range(name.count(".") + 1)]
