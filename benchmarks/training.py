@@ -18,7 +18,7 @@ _SHORT_FIT = 3
 
 
 def learner(name: str, language: str, **settings: Any) -> Any:
-    return MODELS[name].new_learner(settings, language)
+    return MODELS[name].learner_class()(settings, language, 0)
 
 
 def first_batch() -> Iterator[Line]:

@@ -1,8 +1,8 @@
 """A learner whose model is a Keras network, whatever it reads."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
 
@@ -14,7 +14,7 @@ from rumor_keras.learner import SIMILAR, HeldOut, Learner, Schedule, TrainingCon
 from rumor_keras.networks import outputs as heads
 from rumor_keras.networks.fast.swap import with_fast_layers
 from rumor_keras.networks.fitting import fit_network, seeded
-from rumor_keras.pipeline.batches import Examples, Feed, Inputs, Signature, unpacked
+from rumor_keras.pipeline.batches import Arrange, Examples, Feed, Inputs, Signature, unpacked
 from rumor_keras.utils.backend import keras, tf
 
 Config = TypeVar("Config", bound=TrainingConfig)
@@ -68,27 +68,17 @@ class NetworkLearner(Learner[Config]):
         """All of `corpus` as one batch for `model`."""
         return self.examples(corpus).inputs(np.arange(len(corpus)))
 
-    def trained_part(self) -> keras.Model:
-        """The part of `model` that `fit` trains, as a model of its own with the same layers."""
-        return keras.Model(self.model.input, self.model.output, name=self.model.name)
-
     def speed_up(self, network: keras.Model) -> keras.Model:
         return with_fast_layers(network) if self.config.fast else network
 
     @cached_property
     def forward(self) -> keras.Model:
-        """`trained_part`, with the fast layers."""
-        return self.speed_up(self.trained_part())
+        """`model`, with the fast layers."""
+        return self.speed_up(self.model)
 
     @property
     def signature(self) -> Signature:
         return {i.name: tf.TensorSpec(i.shape, i.dtype) for i in self.forward.inputs}
-
-    def epoch_examples(
-        self, train: Corpus, rng: np.random.Generator
-    ) -> Examples | Iterable[Examples]:
-        """The training examples, or other ones for each epoch."""
-        return self.examples(train)
 
     def validation_batches(self, examples: Examples) -> list[np.ndarray]:
         return examples.by_length(self.config.batch_size)
@@ -96,46 +86,31 @@ class NetworkLearner(Learner[Config]):
     def prediction_batches(self, examples: Examples) -> list[np.ndarray]:
         return examples.unpadded(self.prediction_batch_size)
 
-    def class_weights(self, labels: np.ndarray) -> np.ndarray | None:
-        return None
+    def prepare(self, network: keras.Model) -> tuple[keras.Model, keras.Model | None]:
+        """Set `model`. Returns the network to fit, and the fast layers to fit it through."""
+        self.model = network
+        return same_layers(network), self.forward if self.config.fast else None
 
     def fit(self, data: TrainingData, schedule: Schedule) -> None:
         train, validation = data.parts()
         self.adapt(train)
+        rng = np.random.default_rng(self.seed)
+        shuffled = partial(Examples.shuffled, batch_size=self.config.batch_size, rng=rng)
         with seeded(self.seed):
-            self.train(self.build(), train, validation, schedule)
+            network, fast_layers = self.prepare(self.build())
+            with (
+                self._dataset(train, shuffled) as training,
+                self._dataset(validation, self.validation_batches) as validating,
+            ):
+                loss = heads.loss_for(self.model)
+                self.history = fit_network(
+                    network, loss, fast_layers, training, validating, self.config, schedule
+                )
 
-    def train(
-        self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
-    ) -> None:
-        self.model = network
-        fast_layers = self.forward if self.config.fast else None
-        self.fit_network(self.trained_part(), fast_layers, train, validation, schedule)
-
-    def fit_network(
-        self,
-        network: keras.Model,
-        fast_layers: keras.Model | None,
-        train: Corpus,
-        validation: Corpus,
-        schedule: Schedule,
-    ) -> None:
-        size, rng = self.config.batch_size, np.random.default_rng(self.seed)
-        weights = self.class_weights(train.labels)
-
-        def feed(part: Corpus, examples: Any, arrange: Any) -> closing[Feed]:
-            weighted = () if weights is None else (weights[part.labels].astype(np.float32),)
-            targets = (part.labels.astype(np.int32), *weighted)
-            return closing(Feed(examples, self.signature, targets, arrange))
-
-        shuffled = partial(Examples.shuffled, batch_size=size, rng=rng)
-        with (
-            feed(train, self.epoch_examples(train, rng), shuffled) as training,
-            feed(validation, self.examples(validation), self.validation_batches) as validating,
-        ):
-            datasets = training.dataset(len(train), size), validating.dataset(len(validation), size)
-            loss = heads.loss_for(self.forward)
-            self.history = fit_network(network, loss, fast_layers, *datasets, self.config, schedule)
+    @contextmanager
+    def _dataset(self, part: Corpus, arrange: Arrange) -> Iterator[tf.data.Dataset]:
+        with closing(Feed(self.examples(part), self.signature, part.labels, arrange)) as feed:
+            yield feed.dataset(self.config.batch_size)
 
     def log_odds(self, corpus: Corpus) -> np.ndarray:
         examples = self.examples(corpus)
@@ -154,3 +129,8 @@ class NetworkLearner(Learner[Config]):
             return heads.log_odds(forward(unpacked(inputs), training=False))
 
         return tf.function(predict, input_signature=[self.signature], autograph=False)
+
+
+def same_layers(network: keras.Model) -> keras.Model:
+    """A second model to compile, so that `network` holds no optimizer and no traced graphs."""
+    return keras.Model(network.input, network.output, name=network.name)

@@ -7,9 +7,8 @@ import numpy as np
 
 from rumor_keras.corpus import Corpus
 from rumor_keras.errors import InputError
-from rumor_keras.learner import Schedule
 from rumor_keras.networks import outputs as heads
-from rumor_keras.networks.learner import Builder, NetworkLearner
+from rumor_keras.networks.learner import Builder, NetworkLearner, same_layers
 from rumor_keras.pipeline.batches import Examples, Inputs, Signature, unpacked
 from rumor_keras.pipeline.preprocessor import Preprocessor
 from rumor_keras.utils.backend import keras
@@ -87,9 +86,7 @@ class PaperLearner(NetworkLearner[Any]):
             self.preprocessor.blank_vectors = False
         return self._with_probabilities(self._functional(network), network)
 
-    def train(
-        self, network: keras.Model, train: Corpus, validation: Corpus, schedule: Schedule
-    ) -> None:
+    def prepare(self, network: keras.Model) -> tuple[keras.Model, keras.Model | None]:
         functional = self._functional(network)
         heads.require_classes(functional, self.classes)
         if not heads.gives_logits(network):
@@ -101,8 +98,8 @@ class PaperLearner(NetworkLearner[Any]):
         if self.config.fast and _is_stock_model(network):
             fast_layers = self.speed_up(functional) if heads.gives_logits(network) else self.forward
         if not network.compiled and _is_stock_model(network):
-            network = self.trained_part()  # so that `model` holds no optimizer and no graphs
-        self.fit_network(network, fast_layers, train, validation, schedule)
+            network = same_layers(self.model)
+        return network, fast_layers
 
     def validation_batches(self, examples: Examples) -> list[np.ndarray]:
         if self.own_build is None:

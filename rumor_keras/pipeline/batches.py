@@ -1,8 +1,7 @@
 """Encoded events, and the `tf.data.Dataset` that cuts them into batches."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,44 +73,34 @@ def unpacked(inputs: dict[str, Any]) -> Any:
     return inputs if len(inputs) > 1 else next(iter(inputs.values()))
 
 
-class Feed:
-    """Makes a dataset of `x`, `(x, y)` or `(x, y, sample_weight)` batches.
+Arrange = Callable[[Examples], list[np.ndarray]]
 
-    Args:
-        examples: The events, or what to use in each epoch in their place.
-        signature: The arrays that `examples` gives.
-        targets: The labels, and then the sample weights, if there are any.
-        arrange: Cuts the events into batches. It is called once an epoch.
+
+@dataclass(eq=False)
+class Feed:
+    """Makes a dataset of `(x, y)` batches, or without `labels` of `x` alone.
+
+    `signature` names the arrays that `examples` gives. `arrange` cuts the events into batches,
+    once an epoch.
     """
 
-    def __init__(
-        self,
-        examples: Examples | Iterable[Examples],
-        signature: Signature,
-        targets: tuple[np.ndarray, ...],
-        arrange: Callable[[Examples], list[np.ndarray]],
-    ) -> None:
-        self._epochs = iter(
-            itertools.repeat(examples) if isinstance(examples, Examples) else examples
-        )
-        self._signature = signature
-        self._targets = targets
-        self._arrange = arrange
+    examples: Examples
+    signature: Signature
+    labels: np.ndarray | None
+    arrange: Arrange
 
-    def dataset(self, size: int, batch_size: int) -> tf.data.Dataset:
-        """For `size` events. Each batch is made while the network works on the one before."""
-        specs = [
-            *self._signature.values(),
-            *(tf.TensorSpec([None], t.dtype) for t in self._targets),
-        ]
+    def dataset(self, batch_size: int) -> tf.data.Dataset:
+        """Each batch is made while the network works on the one before."""
+        targets = [] if self.labels is None else [tf.TensorSpec([None], tf.int32)]
+        specs = [*self.signature.values(), *targets]
 
         # `Dataset.from_generator` takes several times longer to check a batch than we to make it.
         @tf.autograph.experimental.do_not_convert
         def load(events: tf.Tensor) -> Any:
             found = tf.numpy_function(self._batch, [events], [spec.dtype for spec in specs])
             tensors = [tf.ensure_shape(t, spec.shape) for t, spec in zip(found, specs, strict=True)]
-            inputs = unpacked(dict(zip(self._signature, tensors, strict=False)))
-            return (inputs, *tensors[len(self._signature) :]) if self._targets else inputs
+            inputs = unpacked(dict(zip(self.signature, tensors, strict=False)))
+            return (inputs, tensors[-1]) if targets else inputs
 
         @tf.autograph.experimental.do_not_convert
         def one_epoch(_: tf.Tensor) -> tf.data.Dataset:
@@ -123,7 +112,7 @@ class Feed:
         options = tf.data.Options()
         # There is nothing to tune, and the end of an epoch can wait seconds for the tuner.
         options.autotune.enabled = False
-        count = tf.data.experimental.assert_cardinality(math.ceil(size / batch_size))
+        count = tf.data.experimental.assert_cardinality(math.ceil(self.examples.size / batch_size))
         batches = tf.data.Dataset.range(1).flat_map(one_epoch).apply(count)
         return batches.map(load).prefetch(2).with_options(options)
 
@@ -132,15 +121,14 @@ class Feed:
         vars(self).clear()
 
     def _next_epoch(self) -> tuple[np.ndarray, np.ndarray]:
-        self._examples = next(self._epochs)
-        batches = self._arrange(self._examples)
+        batches = self.arrange(self.examples)
         order = np.concatenate([np.zeros(0, np.int64), *batches])
         return order, offsets_of(list(map(len, batches)))
 
     def _batch(self, events: np.ndarray) -> list[np.ndarray]:
-        made = self._examples.inputs(events)
-        inputs = (
+        made = self.examples.inputs(events)
+        inputs = [
             made[name].astype(spec.dtype.as_numpy_dtype, copy=False)
-            for name, spec in self._signature.items()
-        )
-        return [*inputs, *(target[events] for target in self._targets)]
+            for name, spec in self.signature.items()
+        ]
+        return inputs if self.labels is None else [*inputs, self.labels[events].astype(np.int32)]

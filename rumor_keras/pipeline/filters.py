@@ -81,10 +81,3 @@ def without_source_texts(corpus: Corpus) -> Corpus:
         blank, strings = len(strings), pa.concat_arrays([strings, pa.array([""], strings.type)])
     text_ids = np.where(corpus.is_source, blank, corpus.text_ids).astype(corpus.text_ids.dtype)
     return replace(corpus, texts=Texts(strings, corpus.texts.cache_folder), text_ids=text_ids)
-
-
-def first_replies(corpus: Corpus, shares: np.ndarray | float) -> Corpus:
-    """The earliest replies of each event, by their share of its thread."""
-    posts = corpus.posts
-    kept = np.round((posts.lengths - 1) * shares)
-    return corpus.keep_replies(posts.positions() <= np.repeat(kept, posts.lengths))

@@ -144,9 +144,9 @@ class Preprocessor(ABC):
         return Feed(
             self.examples(corpus),
             self.signature,
-            (corpus.labels.astype(np.int32),) if known.any() else (),
+            corpus.labels if known.any() else None,
             lambda examples: examples.shuffled(size, rng) if shuffle else examples.in_order(size),
-        ).dataset(len(corpus), size)
+        ).dataset(size)
 
     @tf.autograph.experimental.do_not_convert
     def __call__(self, posts: Any, *targets: Any) -> Any:

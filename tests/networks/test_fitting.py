@@ -16,7 +16,8 @@ layers = keras.layers
 TWEETS = TINY_TWEETS | {"vectors": "glove"}
 THREADS = TINY_DRNN | {"groups": 24}  # so that many groups are empty
 SIZES = {
-    **dict.fromkeys(["dlstm", "dgru", "dsrnn-embedding", "dlstm-tfidf"], THREADS),
+    **dict.fromkeys(["dlstm", "dgru", "dlstm-tfidf"], THREADS),
+    "dsrnn-embedding": TINY_DRNN,
     **{name: {"groups": 3, "units": 4} for name in ("gru-2", "ci")},
     **dict.fromkeys(["rdnn", "kim-cnn", "attention-rnn"], TWEETS),
 }

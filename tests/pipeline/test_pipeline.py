@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rumor_keras import Corpus, InputError
 from rumor_keras.pipeline.batches import Examples
-from rumor_keras.pipeline.filters import Interval, as_many_as, first_replies, until, with_followers
+from rumor_keras.pipeline.filters import Interval, as_many_as, until, with_followers
 from rumor_keras.pipeline.grouping import group_posts
 from rumor_keras.utils.ragged import Ragged
 
@@ -43,7 +43,7 @@ def test_filters_keep_the_source_and_treat_unknown_as_unknown():
 
 def test_a_corpus_cut_down_to_its_sources_forgets_the_texts_of_replies(chinese):
     """Or the sources' n-grams would be counted on millions of replies."""
-    for cut in (chinese.sources, first_replies(chinese, 0), until(chinese, 0).sources):
+    for cut in (chinese.sources, until(chinese, 0).sources):
         assert cut.post_texts() == chinese.post_texts(chinese.source_posts)
         assert len(cut.texts) <= len(chinese) < len(chinese.texts)
     assert until(chinese, 1).texts is chinese.texts
