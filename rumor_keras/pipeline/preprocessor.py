@@ -135,7 +135,11 @@ class Preprocessor(ABC):
         if size < 1:
             raise InputError(f"batch_size must be 1 or more, not {size}")
         own_classes = self.classes != RUMOR_CLASSES
-        corpus = _read(data, labels, multiclass=own_classes)
+        try:
+            corpus = _read(data, labels, multiclass=own_classes)
+        except InputError as error:  # only `adapt` can number the classes alike for every part
+            advice = "give adapt a Corpus that has these classes"
+            raise InputError(str(error).replace("pass multiclass=True", advice)) from None
         corpus = corpus.with_classes(self.classes) if own_classes else corpus
         known = corpus.labels >= 0
         if known.any() and not known.all():

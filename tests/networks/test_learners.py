@@ -141,6 +141,8 @@ def test_a_datasets_labels_index_the_classes_that_adapt_saw(three, tmp_path):
         assert labels.numpy().tolist() == [2, 1]
     with pytest.raises(InputError, match="has the class 'satire'"):
         preprocessor.dataset(posts, ["satire", "true"])
+    with pytest.raises(InputError, match="give adapt a Corpus"):
+        preprocessor.adapt(posts).dataset(posts, [0, 2])
 
 
 def test_a_builder_imports_no_reader_and_no_preprocessor():
