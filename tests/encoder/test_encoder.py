@@ -65,8 +65,9 @@ def test_the_default_encoders_give_the_reference_outputs(name, monkeypatch):
         encoder = Encoder(find_checkpoint(name))
     except EncoderUnavailableError:
         pytest.skip("the encoder is not cached")
-    vectors = encoder.encode(REAL_TEXTS)
+    vectors = encoder.encode(REAL_TEXTS, keep_case=True)  # as Transformers reads them
     np.testing.assert_allclose(vectors[:, :4], REAL_REFERENCE[name], atol=2e-4)
+    assert np.allclose(*encoder.encode(["MH370", "mh370"])) == (name != MULTILINGUAL)
 
 
 @given(st.lists(st.text("ab c谣\n", max_size=60), min_size=1, max_size=5))
