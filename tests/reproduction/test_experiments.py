@@ -45,7 +45,7 @@ class QuickRunner:
     def results(self, corpus, runs):
         self.asked += runs
         for run in runs:  # the script's settings must still suit the model that it named
-            MODELS[run.model].new_learner(run.settings, "en", build=run.build)
+            MODELS[run.model].learner_class()(run.settings, "en", 0, run.build)
         return [self._result(corpus, run) for run in runs]
 
     def _result(self, corpus, run):
@@ -183,6 +183,15 @@ def test_a_papers_table_refuses_other_classes(english, tmp_path, monkeypatch):
     monkeypatch.setattr("rumor_keras.reproduction.experiment.load_corpus", lambda *_: three)
     with pytest.raises(InputError, match=r"3 classes .* --rumor-labels"):
         reproduce("table1", tmp_path, data="three.csv")
+
+
+def test_robustness_takes_a_table_of_three_classes(english, tmp_path):
+    labels = np.array(["real", "fake", "unsure"])[english.labels * (1 + np.arange(240) // 120)]
+    posts = english.sources.to_dataframe().assign(label=labels)
+    posts.to_csv(data := tmp_path / "three.csv", index=False)
+    reproduce("robustness", tmp_path, data=str(data), table=TableOptions(multiclass=True))
+    first = read_csv(tmp_path / "three/robustness.csv")[0]
+    assert float(first["tf_idf_svm"]) > float(first["majority_class"]) == 0.5
 
 
 def test_a_table_says_how_many_events_were_unknown(tmp_path, monkeypatch):
