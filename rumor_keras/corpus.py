@@ -412,7 +412,7 @@ class Corpus:
 
 def _distinct_texts(texts: Any, order: np.ndarray) -> tuple[pa.Array, np.ndarray]:
     """The distinct texts as they first come in this order, and each post's place among them."""
-    coded = _chunked(len(order), texts).dictionary_encode().combine_chunks()
+    coded = _encoded(_chunked(len(order), texts))
     if np.array_equal(order, np.arange(len(order))):
         return coded.dictionary, coded.indices.to_numpy()
     in_order = coded.indices.take(order).dictionary_encode()
@@ -441,8 +441,14 @@ def _chunked(size: int, cells: Any) -> pa.ChunkedArray:
     return cells.cast(pa.large_string())
 
 
+def _encoded(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    if not len(cells):  # older Arrow cannot join no chunks
+        return pa.array([], cells.type).dictionary_encode()
+    return cells.dictionary_encode().combine_chunks()
+
+
 def _distinct(ids: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    coded = ids.dictionary_encode().combine_chunks()
+    coded = _encoded(ids)
     codes, blank = coded.indices.fill_null(-1).to_numpy(), coded.dictionary.index("").as_py()
     if blank < 0:
         return coded.dictionary, codes

@@ -58,7 +58,8 @@ class Account:
         columns = (f"{role} = {' + '.join(names)}" for role, names in self.columns.items())
         left_out = ", ".join(f"{why}: {count:,}" for why, count in (+self.left_out).items())
         labels = [
-            f"{v[:_LABEL_LENGTH]!r} = {meaning}" for v, meaning in sorted(self.labels.items())
+            repr(value[:_LABEL_LENGTH]) + f" = {meaning}" * (meaning != value or "rumor" in value)
+            for value, meaning in sorted(self.labels.items())
         ]
         if len(labels) > _LABELS_SHOWN:
             labels[_LABELS_SHOWN:] = ["..."]

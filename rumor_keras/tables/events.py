@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -138,21 +138,24 @@ def _without_repeats(rows: Rows, labels: np.ndarray, account: Account) -> tuple[
     threads = any(role in rows for role in THREAD_ROLES)
     if "id" not in rows or not (threads or ("label" in rows and account.name != FRAME)):
         return rows, labels
-    roles = [r for r in ("id", "event_id", "class", "time", "parent", "user", "text") if r in rows]
-    keys = {role: pd.factorize(rows.table[role].to_pandas())[0] for role in roles}
-    if (is_nested := rows.filled("reply")).any():  # a nested reply goes with its post
-        posts = pd.DataFrame(keys)[~is_nested].groupby(roles).ngroup().to_numpy()
-        posts = np.where(rows.filled("id")[~is_nested], posts, -1 - np.arange(len(posts)))
-        keys["post"] = posts[np.cumsum(~is_nested) - 1]
-    table = pd.DataFrame(keys)
-    # A copy may lack the label, but one with another label is no copy.
-    repeats = np.where(
-        labels == UNLABELLED, table.duplicated(), table.assign(l=labels).duplicated()
-    )
-    has_id = rows.filled("id")
-    in_repeat = (repeats & has_id)[~is_nested][np.cumsum(~is_nested) - 1]
-    if not (repeats := repeats & (has_id | in_repeat)).any():
+    # A thread in a file of its own is an event of its own.
+    scope = ("event_id", "file" if "reply" in rows else "class")
+    roles = [role for role in ("id", *scope, "time", "parent", "user", "text") if role in rows]
+    is_nested, has_id = rows.filled("reply"), rows.filled("id")
+    posts = np.cumsum(~is_nested) - 1
+    codes = cache(lambda role: pd.factorize(rows.table[role].to_pandas())[0])
+    table = pd.DataFrame({"id": codes("id")})
+    if is_nested.any():  # a nested reply goes with its post
+        tops = rows.table.select(roles).filter(~is_nested).to_pandas()
+        alike = tops.groupby(roles, dropna=False).ngroup().to_numpy()
+        table["post"] = np.where(has_id[~is_nested], alike, -1 - np.arange(len(tops)))[posts]
+    if not table[has_id].duplicated().any():
         return rows, labels
+    table = table.assign(**{role: codes(role) for role in roles})
+    # A copy may lack the label, but one with another label is no copy.
+    with_label = table.assign(label=labels).duplicated()
+    repeats = np.where(labels == UNLABELLED, table.duplicated(), with_label)
+    repeats &= has_id | (repeats & has_id)[~is_nested][posts]
     account.left_out["repeated posts"] += int(repeats.sum())
     return Rows(rows.table.filter(~repeats)), labels[~repeats]
 

@@ -59,6 +59,10 @@ class PostFinder:
                 return self.unwrapped(others | inner) | self._as_asked((key,), inner)
         return record
 
+    def all_unwrapped(self, records: list[Record]) -> list[Record]:
+        any_wrapped = 1 in map(len, records) or set().union(*records).intersection(_WRAPPERS)
+        return list(map(self.unwrapped, records)) if any_wrapped else records
+
     def _may_be_post(self, record: Record) -> bool:
         objects = [key for key, value in record.items() if type(value) is dict]
         has_text = self._has(objects, "text") or any(keys[0] in record for keys in self._texts)

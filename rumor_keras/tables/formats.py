@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ def named_errors(name: str) -> Iterator[None]:
 
 def encoding_of(path: Path) -> str:
     with path.open("rb") as file:  # ASCII lines fit every encoding, and would outweigh the rest
-        lines = (line for line in file if not line.isascii() or 0 in line)
+        lines = file if 0 in file.peek() else filterfalse(bytes.isascii, file)  # UTF-16 has zeros
         sample = b"".join(islice(lines, _LINES_TO_DETECT_ENCODING))
     # chardet's Big5 lacks the euro sign of Windows' Big5, so it is shown the byte next to it.
     sample = sample.replace(b"\xa3\xe1", b"\xa4\xe1")
@@ -78,6 +78,9 @@ def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOpt
         return _from_parquet(parquet.ParquetFile(source), options)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return _from_workbook(source, score, options.no_header)
+    is_json = source.suffix.lower() in _JSON_SUFFIXES
+    if is_json and not options.encoding and (document := json_text.standard_document(source)):
+        return read_records(lambda: [([1], document)], options, "record")
     try:
         with source.open(encoding=(encoding := options.encoding or encoding_of(source))) as text:
             start = text.read(_CHARACTERS_TO_DETECT_JSON).lstrip("\ufeff")
@@ -85,7 +88,7 @@ def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOpt
         raise InputError(f"unknown encoding {encoding!r}; try utf-8 or gb18030") from None
     if _WEB_PAGE.match(start):
         raise InputError("is a web page or XML, such as a server's error; give the posts' table")
-    if not (json_text.JSON_START.match(start) or source.suffix.lower() in _JSON_SUFFIXES):
+    if not (json_text.JSON_START.match(start) or is_json):
         table = read_delimited(source, encoding, score, options)
     elif json_text.has_lines(source, encoding):
         table = read_records(partial(json_text.read_lines, source, encoding), options, "line")

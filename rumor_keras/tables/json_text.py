@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,17 @@ from rumor_keras.errors import InputError
 
 JSON_START = re.compile(r"""\s*(\{\s*["']|\[\s*[\[{"]|window\.YTD\.|Grailbird\.)""")
 _BEFORE_VALUE = re.compile(r"[\s\ufeff;]*(?:(?:window|Grailbird)\.[\w.]+ *=\s*)?")
-_CHARACTERS_A_BATCH = 2**19
+_CHARACTERS_A_BATCH, _SMALL_BYTES = 2**19, 2**22
 _STRICT = msgspec.json.Decoder().decode
 _LENIENT = json.JSONDecoder(strict=False, parse_int=str).raw_decode
 Batch = tuple[Sequence[int], list[Any]]  # the values' line numbers, and the values
+
+
+def standard_document(path: Path) -> list[Any]:
+    """A small file's one value, if it is standard JSON. A folder may hold thousands of these."""
+    with suppress(ValueError):
+        return [_STRICT(path.read_bytes())] if path.stat().st_size < _SMALL_BYTES else []
+    return []
 
 
 def has_lines(path: Path, encoding: str) -> bool:

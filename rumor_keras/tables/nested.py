@@ -1,7 +1,8 @@
 """Fields inside JSON's objects and lists, by dotted names such as `claimReview.textualRating`."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rumor_keras.tables.options import HEADINGS, plain_name
@@ -11,12 +12,14 @@ Keys = tuple[str, ...]
 
 
 def fields(
-    records: Iterable[Record], skip: Callable[[str], object], above: Keys = ()
+    records: Sequence[Record], skip: Callable[[str], object], above: Keys = ()
 ) -> dict[str, Keys]:
     """The name and the keys of every field with a value, but not in the lists to `skip`."""
-    columns = defaultdict(list)
-    for record in records:
-        for key, value in record.items():
+    columns: dict[str, Any] = defaultdict(list)
+    if len(set(map(tuple, records))) == 1:  # as is usual, and much quicker
+        columns = dict(zip(records[0], zip(*map(dict.values, records), strict=True), strict=True))
+    else:
+        for key, value in itertools.chain.from_iterable(map(dict.items, records)):
             columns[key].append(value)
     found = {}
     for key, values in columns.items():
@@ -24,7 +27,7 @@ def fields(
         if in_lists := list in kinds:
             if skip(key):
                 continue
-            values = reach(values, ())
+            values = reach(list(values), ())
             kinds = set(map(type, values))
         objects = [value for value in values if type(value) is dict] if dict in kinds else []
         in_pieces = (
@@ -32,7 +35,7 @@ def fields(
         )
         if not objects or in_pieces or kinds - {dict, type(None)}:
             found[".".join(map(str, keys))] = keys
-        found |= fields(objects, skip, keys)
+        found |= fields(objects, skip, keys) if objects else {}
     return found
 
 

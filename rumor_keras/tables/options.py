@@ -124,8 +124,8 @@ def find_columns(header: Sequence[str], options: TableOptions) -> dict[str, list
     # The fields beside a text such as `source.content` come first.
     beside = [plain_name(name.rpartition(".")[0]) for name in options.asked("text") if "." in name]
     for role, usual in USUAL_NAMES.items():
-        known = (start + name for start in (*beside, "") for name in usual.split())
-        wanted = options.asked(role) or [name for name in known if name in free][:1]
+        known = [start + name for start in beside for name in usual.split()] + usual.split()
+        wanted = options.asked(role) or [*filter(free.__contains__, known)][:1]
         if wanted and all(plain_name(name) in filter(None, names) for name in wanted):
             # The exact spelling first: `id` rather than `_id`.
             places[role] = [

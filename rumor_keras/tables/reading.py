@@ -28,6 +28,7 @@ from rumor_keras.tables.options import TableOptions, find_columns, flag
 from rumor_keras.tables.values import OBJECT, PIECE, joined_pieces, strings
 
 _ROWS_A_CHUNK, _BYTES_A_CHUNK = 20_000, 2**25
+_LINE_BREAK = pa.scalar("\n", pa.large_string())
 _LABEL_OPTIONS = ("label", "topic", "rumor_labels", "ignore_labels", "multiclass")
 _WHERE_OPTIONS_APPLY = {
     "no_header": "is not a file of rows under a header",
@@ -253,8 +254,7 @@ def _without_pieces(cells: pa.Array) -> pa.Array:
 def _joined(columns: list[pa.Array]) -> pa.Array:
     if len(columns) == 1:
         return columns[0]
-    line_break = pa.scalar("\n", pa.large_string())
-    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, line_break))
+    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, _LINE_BREAK))
 
 
 def _repeated(text: str, count: int) -> pa.Array:

@@ -1,8 +1,9 @@
 """Nested records as a grid: a row for each post, and then one for each reply in it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,13 +21,14 @@ _REPLY_ROLES = ("time", "followers", "id", "parent", "user")
 _REPLY_TEXTS = ("fulltext", *USUAL_NAMES["text"].split(), "comment")
 _BARE = ""  # the key for a reply that is only a string
 _KEYS_OF_A_NOTE = {_BARE, "id", "comment"}
-Columns = dict[str, Callable[[], pa.Array]]
+Columns = dict[str, Callable[[], list[Any]]]
 
 
-class _Reply(NamedTuple):
-    post: int
-    above: int  # the reply that it is nested in, or -1
-    fields: Record
+@dataclass
+class _Replies:
+    records: list[Record] = field(default_factory=list)
+    posts: list[int] = field(default_factory=list)
+    above: dict[int, int] = field(default_factory=dict)  # for a reply that is nested in another
 
 
 def read_records(
@@ -40,7 +42,7 @@ def read_records(
     def blocks(finder: PostFinder) -> Iterator[tuple[np.ndarray, Columns]]:
         for numbers, values in batches():
             if as_is:
-                posts = list(map(finder.unwrapped, values))
+                posts = finder.all_unwrapped(values)
             else:
                 numbers, posts = finder.posts(numbers, values, whole=unit == "record")
             yield _block(range(1, len(posts) + 1) if unit == "record" else numbers, posts, finder)
@@ -53,7 +55,7 @@ def read_records(
         raise InputError("is laid out like no known export; give one object a post") from None
 
     def column(columns: Columns, size: int, place: int) -> pa.Array:
-        return columns[header[place]]() if header[place] in columns else strings([""] * size)
+        return strings(columns[header[place]]() if header[place] in columns else [""] * size)
 
     again = kept or blocks(PostFinder(options))
     grid_blocks = ((numbers, partial(column, columns, len(numbers))) for numbers, columns in again)
@@ -63,57 +65,57 @@ def read_records(
 def _block(
     numbers: Sequence[int], posts: list[Record], finder: PostFinder
 ) -> tuple[np.ndarray, Columns]:
-    def cells(keys: nested.Keys) -> pa.Array:
-        return strings(nested.column(posts, keys))
-
-    def spread(values: Callable[[], pa.Array], places: pa.Array) -> pa.Array:
-        return values().take(places).fill_null("")
-
     names = nested.fields(posts, finder.holds_replies)
-    columns: Columns = {name: partial(cells, keys) for name, keys in names.items()}
-    if not (replies := _replies(posts, finder)):
+    columns: Columns = {name: partial(nested.column, posts, keys) for name, keys in names.items()}
+    if not (replies := _replies(posts, finder)).records:
         return np.asarray(numbers), columns
     owners, theirs = _reply_columns(replies, finder)
-    owners = np.append(np.arange(len(posts)), owners)
-    order = np.argsort(owners, kind="stable")
-    of_posts = pa.array(order, mask=order >= len(posts))
-    of_replies = pa.array(order - len(posts), mask=order < len(posts))
-    columns = {name: partial(spread, values, of_posts) for name, values in columns.items()}
-    for role, values in theirs.items():
-        columns[REPLY + role] = partial(spread, partial(strings, values), of_replies)
-    return np.asarray(numbers)[owners[order]], columns
+    order = np.argsort(owners := [*range(len(posts)), *owners], kind="stable").tolist()
+
+    def spread(values: Callable[[], list[Any]], before: int) -> list[Any]:
+        cells = [""] * before + values()
+        cells += [""] * (len(order) - len(cells))
+        return cells if len(posts) == 1 else [cells[place] for place in order]
+
+    columns = {name: partial(spread, values, 0) for name, values in columns.items()}
+    columns |= {REPLY + r: partial(spread, values.copy, len(posts)) for r, values in theirs.items()}
+    return np.asarray(numbers)[np.sort(owners)], columns
 
 
-def _replies(posts: list[Record], finder: PostFinder) -> list[_Reply]:
+def _replies(posts: list[Record], finder: PostFinder) -> _Replies:
     """Replies are in the post, beside its text, or where the option says."""
-    options, replies = finder.options, list[_Reply]()
-    if options.replies == "none":
-        return replies
+    options, replies = finder.options, _Replies()
     names = options.asked("replies") or options.asked("text")
     holders = dict.fromkeys([(), *(tuple(name.split(".")[:-1]) for name in names)])
-    reply_keys: dict[nested.Keys, list[str]] = {}
 
-    def add(record: Record, post: int, above: int) -> None:
-        if (shape := tuple(record)) not in reply_keys:
-            reply_keys[shape] = list(filter(finder.holds_replies, shape))
-        for key in reply_keys[shape]:
-            for item in record[key] if type(record[key]) is list else _wrapped_list(record[key]):
-                if type(item) is dict:
-                    reply = finder.unwrapped(item)
-                elif key in ("reactions", "children") and not options.replies:
-                    continue  # likes, or the ids of replies that are listed elsewhere
-                else:
-                    reply = {} if str(item).isdigit() else {_BARE: item}
-                if above < 0 and not options.replies:
-                    _refuse_notes(key, reply, record)
-                replies.append(_Reply(post, above, reply))
-                add(reply, post, len(replies) - 1)
+    def listed(record: Record, key: str) -> list[Record]:
+        if type(items := record.get(key)) is not list:
+            items = _wrapped_list(items)
+        if key in ("reactions", "children") and not options.replies:  # a string is a like or an id
+            items = [item for item in items if type(item) is dict]
+        return [x if type(x) is dict else {} if str(x).isdigit() else {_BARE: x} for x in items]
 
-    if len(holders) > 1 or any(map(finder.holds_replies, set().union(*posts))):
-        for number, post in enumerate(posts):
-            for holder in (found for keys in holders for found in nested.reach(post, keys)):
-                if type(holder) is dict:
-                    add(holder, number, -1)
+    def add(items: list[Record], post: int, above: int | None = None) -> None:
+        items = finder.all_unwrapped(items)
+        keys = sorted(filter(finder.holds_replies, set().union(*items)))
+        for item in items:
+            place = len(replies.records)
+            replies.records.append(item)
+            replies.posts.append(post)
+            if above is not None:
+                replies.above[place] = above
+            for key in keys:
+                if item.get(key) and (below := listed(item, key)):
+                    add(below, post, place)
+
+    any_nested = len(holders) > 1 or any(map(finder.holds_replies, set().union(*posts)))
+    for number, post in enumerate(posts if any_nested and options.replies != "none" else ()):
+        for holder in (found for keys in holders for found in nested.reach(post, keys)):
+            for key in filter(finder.holds_replies, holder if type(holder) is dict else ()):
+                if items := listed(holder, key):
+                    if not options.replies:
+                        _refuse_notes(key, items[0], post)
+                    add(items, number)
     return replies
 
 
@@ -133,9 +135,9 @@ def _refuse_notes(key: str, reply: Record, post: Record) -> None:
         )
 
 
-def _reply_columns(replies: list[_Reply], finder: PostFinder) -> tuple[Any, dict[str, list[Any]]]:
+def _reply_columns(replies: _Replies, finder: PostFinder) -> tuple[Any, dict[str, list[Any]]]:
     """The post of each reply that has a text, and a column for each role."""
-    records = [reply.fields for reply in replies]
+    records = replies.records
     names = nested.fields(records, finder.holds_replies)
     header, options = list(names), finder.options
     # `source.time` is `time` in a reply.
@@ -153,18 +155,19 @@ def _reply_columns(replies: list[_Reply], finder: PostFinder) -> tuple[Any, dict
     for role, places in find_columns(header, TableOptions(**own)).items():
         if role in _REPLY_ROLES and options.asked(role) != ["none"]:
             columns[role] = nested.column(records, names[header[places[0]]])
-    for number, (_, above, _) in enumerate(replies):
+    for number, above in replies.above.items():
         while above >= 0 and texts[above] is None:
-            above = replies[above].above
+            above = replies.above.get(above, -1)
         if above >= 0:
             ids, parents = (columns.get(r) or [None] * len(records) for r in ("id", "parent"))
             parents[number] = ids[above] = cell_text(ids[above]) or f"reply-{above + 1}"
             columns |= {"id": ids, "parent": parents}
+    if not (lost := texts.count(None)):
+        return replies.posts, columns
+    finder.left_out["replies without a text"] += lost
     kept = [number for number, text in enumerate(texts) if text is not None]
-    if lost := len(texts) - len(kept):
-        finder.left_out["replies without a text"] += lost
-        columns = {role: [values[n] for n in kept] for role, values in columns.items()}
-    return np.array([replies[number].post for number in kept], int), columns
+    columns = {role: [values[n] for n in kept] for role, values in columns.items()}
+    return [replies.posts[number] for number in kept], columns
 
 
 def _tails(name: str) -> list[str]:
