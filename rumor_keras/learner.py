@@ -35,7 +35,7 @@ class TrainingConfig:
         max_epochs: Stop after this many epochs in any case.
         averaging: Validate and keep a moving average of the weights over epochs, in which the
             past has this share.
-        fast: Use the fast layers and optimizers where they give the same result.
+        fast: Use the fast layers where they give the same result.
     """
 
     optimizer: Any = "adam"
