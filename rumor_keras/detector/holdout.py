@@ -10,6 +10,7 @@ import numpy as np
 from rumor_keras.corpus import Corpus
 from rumor_keras.detector.api import Detector
 from rumor_keras.evaluation.audit import audit
+from rumor_keras.evaluation.intervals import OverStories
 from rumor_keras.evaluation.metrics import THRESHOLD
 from rumor_keras.evaluation.predictions import Predictions
 from rumor_keras.evaluation.splits import Fold, make_folds
@@ -90,9 +91,17 @@ def train_and_score(
         "baselines": baselines,
         "findings": findings,
     }
+    if split == "topic":
+        over = partial(predictions.over_stories, tested.corpus.topics)
+        scores["over_topics"] = {name: _as_json(over(name)) for name in ("accuracy", "macro_f1")}
     if len(corpus.classes) == 2:
         scores |= {"saved_threshold": detector.threshold, "goal": goal}
     return detector, scores, tested
+
+
+def _as_json(found: OverStories) -> dict[str, Any]:
+    mean, low, high, *_ = found.mean
+    return {"mean": mean, "interval": [low, high], "range": [found.lowest, found.highest]}
 
 
 def _aiming(detector: Detector, goal: dict[str, float]) -> Detector:
@@ -137,7 +146,7 @@ def _across_folds(
     by_deadline: bool = False,
 ) -> tuple[Detector, Tested]:
     """The last fold's detector, and every fold's predictions."""
-    parts = []
+    parts: list[dict[Any, Predictions]] = []
     for detector, test, _ in fit_folds(new_detector, corpus, folds):
         _aiming(detector, goal)
         parts.append(

@@ -76,10 +76,12 @@ class Predictions:
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         """The events of one or more `parts`, which have the same classes."""
-        columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS
+        }
         each = np.concatenate([np.broadcast_to(part.threshold, len(part)) for part in parts])
-        threshold = each if len(set(each)) > 1 else parts[0].threshold
-        return replace(parts[0], threshold=threshold, **columns)
+        columns["threshold"] = each if len(set(each)) > 1 else parts[0].threshold
+        return replace(parts[0], **columns)
 
     def summary(self) -> dict[str, Any]:
         """Accuracy and other scores over all events, and the count of those `unlike_training`."""

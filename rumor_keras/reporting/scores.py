@@ -77,8 +77,12 @@ def print_training(scores: dict[str, Any]) -> None:
         table.add(MODELS[model].title, accuracy_of(its), its[f1], its["auc"])
     heading = f"{scores['data']}: {scores['events']:,} held-out events, {scores['split']} split"
     notes = [f"{_details(scores)} {_INTERVAL}"]
-    if "over_topics" in scores:
-        notes.append(scores["over_topics"])
+    for metric, its in scores.get("over_topics", {}).items():
+        notes.append(
+            f"Mean {metric.replace('_f', '-F')} over the topics that were left out: "
+            f"{Estimate(its['mean'], *its['interval'])} by Student's t, from "
+            f"{its['range'][0]:.3f} to {its['range'][1]:.3f}."
+        )
     if not scores["beats_majority"]:
         notes.append(
             "This model is no better than the majority class, as far as these held-out events "

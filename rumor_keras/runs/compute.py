@@ -78,7 +78,7 @@ def _visible(corpus: Corpus, run: Run) -> Corpus:
 
 
 def _detector(corpus: Corpus, run: Run, language: str) -> Detector:
-    arguments = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build}
+    arguments: dict[str, Any] = {"seed": run.seed, "min_epochs": run.min_epochs, "build": run.build}
     arguments |= {"threshold": run.threshold, **run.settings}
     if run.replies_only:
         arguments.setdefault("language", language)

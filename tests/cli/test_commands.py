@@ -129,6 +129,7 @@ def test_train_on_the_sample_says_so_and_runs_exactly_n_epochs(cli, tmp_path):
     arguments = ["--model", "cnn", "--epochs", 3, "--split", "topic", "--set", "widths=[2]"]
     shown = cli("train", "sample-en", "--out", tmp_path, *arguments, "--set", "embedding_dim=8")
     assert "synthetic sample" in shown and "240 held-out events" in shown and "TF-IDF SVM" in shown
+    assert "Mean macro-F1 over the topics that were left out" in shown
     detector = Detector.load(tmp_path)
     assert len(detector.history["loss"]) == 3 and list(detector.settings["widths"]) == [2]
 

@@ -198,7 +198,7 @@ def test_held_out_probabilities_are_like_those_of_new_posts():
     assert calibration_error(labels, expit(log_odds)) < 0.04
     for label in (0, 1):
         new = detector.log_odds(test)[test.labels == label]
-        assert log_odds[labels == label].mean() == pytest.approx(new.mean(), abs=0.15)
+        assert np.median(log_odds[labels == label]) == pytest.approx(np.median(new), rel=0.15)
 
 
 @given(st.lists(st.integers(0, 8), min_size=6, max_size=40), st.integers(2, 3), st.integers(0, 9))
