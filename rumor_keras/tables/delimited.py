@@ -76,7 +76,7 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
     _, _, place = grid.find_header(rows, score)
     spaced = f"{separator} " in head[place]
     may_be_list = path.suffix.lower() in (".txt", "") and not options.text
-    if may_be_list and (options.no_header or not _starts_with_headings(head, not path.suffix)):
+    if may_be_list and (options.no_header or not _starts_with_headings(head)):
         if not options.no_header:
             _refuse_metadata(head)
         posts = blocks_of((n, [x]) for n, x in lines)
@@ -95,14 +95,14 @@ def read_delimited(path: Path, encoding: str, score: HeaderScore, options: Table
     return Grid(header, blocks, grid.count_titles(above, header), used={"no_header"})
 
 
-def _starts_with_headings(head: list[str], is_piped: bool) -> bool:
+def _starts_with_headings(head: list[str]) -> bool:
     """A post may hold such words too, but then the lines below it have other numbers of cells."""
     head = list(filter(str.strip, head))
     for separator, rows, agree in (_split(head, separator) for separator in "\t,;|"):
         known = len(HEADINGS.intersection(map(plain_name, rows[0])))
         if known > (f"{separator} " in head[0]) and agree > _MOST_ROWS and len(rows[0]) > 1:
             return True
-    return is_piped and head[0].strip() == "text"  # a file of one column would have a suffix
+    return head[0].strip() == "text"
 
 
 def _refuse_metadata(head: list[str]) -> None:

@@ -17,6 +17,7 @@ _PAGES = {"data", "statuses", "results", "tweets", "weibo", "posts", "items", "a
 _WRAPPERS = ("data", "node", "_source")
 _ERRORS = ("error", "errors", "error_code", "errcode", "errno")
 _STATUSES, _SUCCESS = ("status", "status_code", "statusCode", "code"), ("ok", "success")
+_IN_AN_ERROR = {"message", "detail", "documentation_url", "request_id", *_STATUSES}
 # Documents and errors have a title or a message too, so these names alone do not make a post.
 _DOUBTFUL_NAMES = {"title", "headline", "标题", "message"}
 _NOT_IN_A_PIECE = {"id", "idstr", "createdat", "date", "label"}
@@ -47,7 +48,9 @@ class PostFinder:
         best = max((rank for _, rank, _ in found), default=NO_TEXT)
         kept = [x for x in found if x[1] == best or self._may_be_post(x[2])]
         self.left_out["records that are no posts"] += len(found) - len(kept)
-        return [number for number, *_ in kept], [tweets.linked(post) for *_, post in kept]
+        return [number for number, *_ in kept], [
+            tweets.linked(p, tweets.included(p)) for *_, p in kept
+        ]
 
     def unwrapped(self, record: Record, whole: bool = False) -> Record:
         """Brings up the fields of an object that only wraps the post, such as `data`."""
@@ -92,7 +95,7 @@ class PostFinder:
             yield post
         elif table := self._table(value, whole):
             yield from self._page(value, *table)
-        elif _is_error(value):
+        elif _is_error(value) or (whole and not self._texts and value.keys() <= _IN_AN_ERROR):
             self.left_out["errors from an API"] += 1
         else:
             yield post
@@ -136,7 +139,8 @@ class PostFinder:
         elif whole and (apart or not self._has(value, "label")):
             # A title with a date is a post's, and so is one above a list that has no texts.
             is_post = self._rank(value) and (self._has(value, "time") or not with_text)
-            is_table = bool(named) or (outside <= inside and not is_post)
+            is_long = outside <= inside or (apart and len(items) > 1 and bool(with_text))
+            is_table = bool(named) or (is_long and not is_post)
         return (keys, items) if is_table else None
 
     def _rows_from_pandas(self, value: Record, whole: bool) -> list[Any] | None:

@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -22,6 +20,7 @@ from rumor_keras.errors import InputError
 from rumor_keras.tables import grid, json_text
 from rumor_keras.tables.account import FRAME
 from rumor_keras.tables.delimited import read_delimited
+from rumor_keras.tables.encoding import encoding_of
 from rumor_keras.tables.grid import Grid, HeaderScore
 from rumor_keras.tables.nested import reach
 from rumor_keras.tables.options import TableOptions, in_python
@@ -29,13 +28,10 @@ from rumor_keras.tables.records import read_records
 from rumor_keras.tables.values import cell_text, strings
 
 MAX_WORKBOOK_BYTES = 2**30
-_LINES_TO_DETECT_ENCODING, _CHARACTERS_TO_DETECT_JSON = 300, 2000
-# Unicode, and the code pages that spreadsheets save. With more, short files are misdetected.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5"]
-_ENCODINGS += ["cp932", "cp949", "cp1251", "cp1252", "cp1254", "cp1256", "cp874"]
+_CHARACTERS_TO_DETECT_JSON = 2000
 _PICKLE_START, _PICKLE_SUFFIXES = re.compile(rb"\x80[\x02-\x05]"), (".pkl", ".pickle", ".joblib")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".js")
-_WEB_PAGE = re.compile(r"(?i)\s*<(!doctype|html|\?xml)")
+_WEB_PAGE = re.compile(r"(?i)\s*<(!doctype|html|\?xml)[^>]*>\s*<")
 
 
 @contextmanager
@@ -51,17 +47,6 @@ def named_errors(name: str) -> Iterator[None]:
         raise InputError(f"{name}: holds broken or mixed text ({error}); {advice}") from None
     except (CalamineError, pa.ArrowException, zipfile.BadZipFile, RecursionError) as error:
         raise InputError(f"{name}: cut off or damaged ({str(error)[:80]}); save it again") from None
-
-
-def encoding_of(path: Path) -> str:
-    with path.open("rb") as file:  # ASCII lines fit every encoding, and would outweigh the rest
-        lines = file if 0 in file.peek() else filterfalse(bytes.isascii, file)  # UTF-16 has zeros
-        sample = b"".join(islice(lines, _LINES_TO_DETECT_ENCODING))
-    # chardet's Big5 lacks the euro sign of Windows' Big5, so it is shown the byte next to it.
-    sample = sample.replace(b"\xa3\xe1", b"\xa4\xe1")
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    is_windows = found == "big5hkscs" and "\ufffd" not in sample.decode("cp950", "replace")
-    return "cp950" if is_windows else found or "utf-8"
 
 
 def open_grid(source: Path | pd.DataFrame, score: HeaderScore, options: TableOptions) -> Grid:

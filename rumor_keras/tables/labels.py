@@ -52,7 +52,7 @@ def read_labels(
         if cell and ignored.isdisjoint([*cell, label_key(value)])
     }
     if options.multiclass or (order and not rumors):
-        names = {value: ",".join(filter(None, value.split(PIECE))) for value in kept}
+        names = {value: _name(value) for value in kept}
         classes = _classes(names.values(), [c for c in order if label_key(c) not in ignored], known)
         places = {label_key(name): place for place, name in enumerate(classes)}
         codes = {value: places[label_key(name)] for value, name in names.items()}
@@ -116,15 +116,19 @@ def _classes(names: Iterable[str], order: Sequence[str], known: dict[str, int]) 
     return tuple(classes.values())
 
 
+def _name(value: str) -> str:
+    """A cell's label without the marks of a list around it."""
+    return value.strip(PIECE + _LIST_MARKS * value.startswith("[")).replace(PIECE, ",")
+
+
 def _is_listed(value: str, cell: set[str], rumors: set[str]) -> int:
     if rumors & {*cell, label_key(value)}:
         return 1
     for word in (word for key in cell for word in _RUMOR_WORD.finditer(key)):
         # Where `true` means rumor, `false` is its opposite.
         if not word["denied"] and not (word[0] == "false" and "true" in rumors):
-            name = ",".join(filter(None, value.split(PIECE)))
             raise InputError(
-                f"the label {name[:40]!r} reads like a rumor, but is not listed as one; add it to "
+                f"the label {_name(value)[:40]!r} reads like a rumor, but is not listed; add it to "
                 "--rumor-labels or --ignore-labels, or rename it if it is a non-rumor"
             )
     return 0

@@ -18,9 +18,10 @@ from rumor_keras.tables import json_text, ratings, tweets
 from rumor_keras.tables.account import FRAME, Account
 from rumor_keras.tables.columns import THREAD_ROLES, Places, header_score, role_places, usable
 from rumor_keras.tables.columns import NoLabelsError as NoLabelsError
+from rumor_keras.tables.encoding import encoding_of
 from rumor_keras.tables.events import OWN_COLUMN, Rows, to_corpus
 from rumor_keras.tables.files import OwnFile, own_files
-from rumor_keras.tables.formats import encoding_of, named_errors, open_grid
+from rumor_keras.tables.formats import named_errors, open_grid
 from rumor_keras.tables.grid import REPLY, Grid, blocks_of
 from rumor_keras.tables.labels import is_boolean
 from rumor_keras.tables.nested import prose
@@ -183,8 +184,8 @@ def _tables(
             if has_text := has_text or pc.any(pc.not_equal(columns["text"], "")).as_py():
                 yield from waiting
                 waiting = []
-        if sum(map(len, waiting)) > (not alone):
-            _refuse_empty_text(_open(file, options), places)
+        if (empty := sum(map(len, waiting))) > (not alone):  # one file of many may be one picture
+            _refuse_empty_text(_open(file, options), places, empty)
         yield from waiting
         account.add_file(grid)
 
@@ -226,11 +227,12 @@ def _open(file: OwnFile, options: TableOptions) -> Grid:
     )
 
 
-def _refuse_empty_text(grid: Grid, places: Places) -> None:
-    """Posts can be empty, but not all of them while a column with no role has sentences."""
+def _refuse_empty_text(grid: Grid, places: Places, rows: int) -> None:
+    """A lone post or a program's list may be empty, unless another column has sentences."""
     taken = {place for found in places.values() for place in found}
     first = grid.first_cells()
-    if any(prose(cells) for place, cells in enumerate(first) if place not in taken):
+    elsewhere = any(prose(cells) for place, cells in enumerate(first) if place not in taken)
+    if elsewhere or (rows > 1 and not grid.keeps_rows):
         raise InputError(
             f"the column {grid.header[places['text'][0]]!r} is empty throughout; name the post's "
             f"column with --text-column, among {usable(grid, 'text', first)}"

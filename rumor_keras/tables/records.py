@@ -90,7 +90,7 @@ def _replies(posts: list[Record], finder: PostFinder) -> _Replies:
 
     def listed(record: Record, key: str) -> list[Record]:
         if type(items := record.get(key)) is not list:
-            items = _wrapped_list(items)
+            items = _wrapped_list(key, items)
         if key in ("reactions", "children") and not options.replies:  # a string is a like or an id
             items = [item for item in items if type(item) is dict]
         return [x if type(x) is dict else {} if str(x).isdigit() else {_BARE: x} for x in items]
@@ -119,9 +119,17 @@ def _replies(posts: list[Record], finder: PostFinder) -> _Replies:
     return replies
 
 
-def _wrapped_list(value: Any) -> list[Any]:
-    """The one list in an object such as `{"data": [...]}`."""
-    found = list(nested.lists(value)) if type(value) is dict and "text" not in value else []
+def _wrapped_list(key: str, value: Any) -> list[Any]:
+    """The replies in an object: itself, its values, or its one list as in `{"data": [...]}`."""
+    if type(value) is not dict:
+        return []
+    if key.endswith("s"):  # one `reply` or `repost` may well be what this post answers
+        for items in ([value], list(value.values())):
+            if all(
+                type(item) is dict and not item.keys().isdisjoint(_REPLY_TEXTS) for item in items
+            ):
+                return items
+    found = [] if "text" in value else list(nested.lists(value))
     return found[0][1] if len(found) == 1 else []
 
 

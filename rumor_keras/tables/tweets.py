@@ -58,22 +58,21 @@ def included(page: Record) -> dict[tuple[str, str], Record]:
     """A page of API v2 keeps users and retweeted tweets apart from its posts."""
     return {
         (_old_name(kind), str(item.get("id"))): item
-        for kind in ("users", "tweets", "posts")
+        for kind in ("users", "tweets", "posts") * ("includes" in page)
         for item in reach(page, ("includes", kind))
+        if type(item) is dict
     }
 
 
-def linked(post: Record, others: dict[tuple[str, str], Record] | None = None) -> Record:
+def linked(post: Record, others: dict[tuple[str, str], Record]) -> Record:
     """API v2's post with its author, its original and its parent, as API v1.1 has them."""
     found: Record = {}
-    if others and (author := others.get(("users", str(post.get("author_id"))))):
+    if author := others.get(("users", str(post.get("author_id")))):
         found["author"] = author
     for key in REFERENCES.intersection(post):
         for other in (other for other in reach(post, (key,)) if type(other) is dict):
             if other.get("type") == "retweeted":
-                found["retweeted_status"] = (others or {}).get(
-                    ("tweets", str(other.get("id"))), other
-                )
+                found["retweeted_status"] = others.get(("tweets", str(other.get("id"))), other)
             elif other.get("type") == "replied_to":
                 found["in_reply_to_status_id"] = other.get("id")
     return found | post if found else post

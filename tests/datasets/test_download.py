@@ -6,7 +6,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from test_readers import CED, pack
+from test_readers import CED, TWEET, pack, twitter_files
 
 from rumor_keras import InputError, load_corpus
 from rumor_keras.cli import main
@@ -19,6 +19,8 @@ def serve(tmp_path, monkeypatch):
     """`serve(how)` points `ced` at the server, and returns the requests that it gets."""
     archive, requests = pack(tmp_path / "served.tar.gz", CED).read_bytes(), []
 
+    both = twitter_files("twitter15") | twitter_files("twitter16")
+    trees = pack(tmp_path / "trees.zip", both).read_bytes()
     filler = {"filler.txt": random.Random(0).randbytes(400_000).hex()}
     large = pack(tmp_path / "large.tar.gz", CED | filler).read_bytes()
     monkeypatch.setattr("rumor_keras.datasets.download._WAIT_SECONDS", (0, 0, 0))
@@ -27,6 +29,9 @@ def serve(tmp_path, monkeypatch):
         def do_GET(self):
             requests.append(self.path)
             body = {"/page": b"<html>moved</html>", "/short": archive[:-40]}.get(self.path, archive)
+            body = {"/trees": trees, "/stories": f"true\tE1\t{TWEET}\n".encode()}.get(
+                self.path, body
+            )
             if self.path in ("/flaky", "/changed"):
                 return self.flaky()
             self.send_response(404 if self.path == "/missing" else 200)
@@ -70,6 +75,16 @@ def serve(tmp_path, monkeypatch):
     yield point_at
     server.shutdown()
     server.server_close()
+
+
+def test_one_download_brings_both_twitter_corpora_and_their_stories(serve, monkeypatch):
+    requests, entry = serve(""), CATALOG["twitter15"]
+    server = CATALOG["ced"].downloads["ced.tar.gz"]
+    files = {f: server + ("trees" if f == entry.file else "stories") for f in entry.downloads}
+    monkeypatch.setitem(CATALOG, "twitter15", replace(entry, downloads=files, expected_events=1))
+    assert load_corpus("twitter15").topics.tolist() == ["E1"]
+    monkeypatch.setenv("RUMOR_KERAS_OFFLINE", "1")
+    assert load_corpus("twitter16").topics.tolist() == ["E1"] and len(requests) == 3
 
 
 def test_a_corpus_downloads_once(serve, tmp_path):

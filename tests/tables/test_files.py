@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from backports import zstd
 from conftest import posts_of
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from test_readers import pack
 
@@ -87,6 +87,7 @@ POSTS = st.text("ab 谣😱é,;|\t\n\"'@{[\\", max_size=12).map(str.strip) | st.
 @given(st.lists(st.tuples(POSTS, st.booleans()), min_size=1, max_size=5))
 def test_random_posts_come_back_from_every_format(name, posts):
     texts, rumors = map(list, zip(*posts, strict=True))
+    assume(any(texts))
     ids = [str(1_499_114_751_783_497_701 + n) for n in range(len(posts))]
     frame = pd.DataFrame({"id": ids, "text": texts, "label": np.where(rumors, "fake", "real")})
     with tempfile.TemporaryDirectory() as folder:
@@ -299,17 +300,18 @@ def test_a_stream_of_tweets_gives_whole_texts_and_counts_its_notices(read):
     assert (corpus.ids.tolist(), corpus.skipped) == (["1", "2", "3", "4"], {"notices": 2})
 
 
-@pytest.mark.parametrize("flat", [False, True])
-def test_api_v2_pages_and_their_flat_form_agree(read, flat):
+@pytest.mark.parametrize("form", ["page", "stream", "flat"])
+def test_api_v2_pages_and_their_flat_form_agree(read, form):
     author, original = {"id": "9", "public_metrics": {"followers_count": 7}}, {"id": "5"}
     tweet = {"id": "1", "conversation_id": "1", "author_id": "9", "text": "RT @a: lon…"}
     tweet |= {"created_at": "2020-03-03T21:48:00.000Z"}
     reference = original | {"type": "retweeted"}
-    if flat:
+    if form == "flat":
         records = [tweet | {"author": author, "referenced_tweets": [reference | {"text": "long"}]}]
     else:
         includes = {"users": [author], "tweets": [original | {"text": "long"}]}
         page = {"data": [tweet | {"referenced_tweets": [reference]}], "includes": includes}
+        page |= {"data": page["data"][0]} if form == "stream" else {}
         records = [page, {"meta": {"result_count": 0}}]
     assert posts_of(read(json_lines(*records), "a.jsonl")) == [("long", MOMENT, 7)]
 
@@ -498,11 +500,23 @@ def test_a_saved_web_page_is_refused(read):
 def test_a_text_column_that_is_empty_throughout_is_refused(read):
     with pytest.raises(InputError, match=r"'text' is empty throughout.*among 'said', 'id'"):
         read("id,text,said\n1,,a post\n2,,another post\n")
+    with pytest.raises(InputError, match="empty throughout"):
+        read("text,label\n,1\n,0\n", labelled=True)
 
 
-@pytest.mark.parametrize("text", ["快轉發，井水今晚會變甜，每瓶€5", "聽說明天全市停課…請轉發～"])
-def test_windows_big5(read, text):
-    assert read(f"text\n{text}\n".encode("cp950")).post_texts() == [text]
+@pytest.mark.parametrize(
+    ("text", "saved"),
+    [
+        *(
+            (text, text.encode("cp950"))
+            for text in ("快轉發，井水會變甜，每瓶€5", "聽說明天停課…請轉發～")
+        ),
+        ("据说明天全市停课，每人€5", "据说明天全市停课，每人".encode("gbk") + b"\x805"),
+        ("Only €5", "Only €5".encode("cp1252")),
+    ],
+)
+def test_windows_own_signs(read, text, saved):
+    assert read(b"text\n" + saved).post_texts() == [text]
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ KNOWN_TEXT = {
     "search": {"took": 3, "hits": {"hits": both(lambda n, t: {"_id": n, "_source": {"body": t}})}},
     "listing": {"kind": "L", "data": {"children": both(lambda n, t: {"data": {"body": t}})}},
     "graph": {"data": {"user": {"edges": both(lambda n, t: {"node": {"id": n, "text": t}})}}},
+    "chatty": {"channel": {"topic": "We talk about everything that happens in town"}, "log": PLAIN},
     "paged": {"content": PLAIN, "totalPages": 1},
     "comments": {"comments": PLAIN},
     "strings": [A, B],
@@ -112,6 +113,17 @@ def test_replies_keep_their_tree_whether_they_are_nested_or_linked(read):
     corpus = read({"source": source, "comment": comments}, text="source.content")
     assert (corpus.parents.tolist(), corpus.skipped) == ([-1, 0, 1], {})
     assert corpus.times[0] > 0 and corpus.to_dataframe()["user_id"].tolist() == ["7", "0", "1"]
+
+
+@pytest.mark.parametrize("replies", [{"text": B}, {"7": {"text": B}}, {"data": [{"text": B}]}])
+def test_replies_in_an_object(read, replies):
+    assert read({"text": A, "replies": replies}).post_texts() == [A, B]
+
+
+def test_a_lone_message_is_an_error_unless_it_is_asked_for(read):
+    with pytest.raises(InputError, match="only errors from an API"):
+        read({"message": "Unauthorized"})
+    assert len(read({"message": A}, text="message")) == 1
 
 
 def test_a_thread_that_was_saved_twice_is_read_once(read):

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from conftest import posts_of
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rumor_keras import InputError, load_corpus
@@ -139,6 +139,7 @@ TEXTS = st.text("ab 谣😱é,;\t\n\"'=@{", max_size=12).map(str.strip) | st.sam
     )
 )
 def test_tables_round_trip_through_every_format(suffix, posts):
+    assume(any(text for _, text, _ in posts))
     rows = [[str(event), text, event % 2, MOMENT + n, n, "t"] for event, text, n in posts]
     with tempfile.TemporaryDirectory() as folder:
         corpus = load_corpus(write_table(Path(folder, f"posts.{suffix}"), [HEADER, *rows]))
