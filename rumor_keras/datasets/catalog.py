@@ -150,8 +150,8 @@ CATALOG = {
             digest="c1c24162fa0c7e0c8592",
             layout=pheme.VERACITY_LAYOUT,
         ),
-        _twitter("twitter15", 1490, "(?i)(?!/twitter16/)", "f3a09a590c83a2ccdc3e"),
-        _twitter("twitter16", 818, "(?i)(?=/twitter16/)", "aeb70fe9e193968a8d45"),
+        _twitter("twitter15", 1490, "(?i)(?<!/twitter16)", "f3a09a590c83a2ccdc3e"),
+        _twitter("twitter16", 818, "(?i)(?<=/twitter16)", "aeb70fe9e193968a8d45"),
         Entry(
             "constraint",
             constraint,

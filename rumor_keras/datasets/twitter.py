@@ -10,7 +10,7 @@ from rumor_keras.errors import InputError
 from rumor_keras.utils.archives import members
 from rumor_keras.utils.folders import cache_home, data_home
 
-LAYOUT = re.compile(r"/([^/]*)/(?:source_tweets\.txt|tree/\d+\.txt)$")
+LAYOUT = re.compile(r"/(?:source_tweets\.txt|tree/\d+\.txt)$")
 LAYOUT_IN_WORDS = (
     "it needs label.txt with lines of `label:id`, source_tweets.txt with lines of "
     "`id<TAB>text`, and tree/<id>.txt"

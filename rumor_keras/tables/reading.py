@@ -103,11 +103,9 @@ def _corpora(
         # A later file may bring a new column.
         for chunk in _chunks(tables, in_chunks and (len(files) == 1 or not keep_columns)):
             with named_errors(account.name):
-                for option in _WHERE_OPTIONS_APPLY.keys() - account.used:
-                    if len(chunk) and options.asked(option):
-                        raise InputError(
-                            f"{_WHERE_OPTIONS_APPLY[option]}; leave out {flag(option)}"
-                        )
+                for option, why in _WHERE_OPTIONS_APPLY.items():
+                    if len(chunk) and options.asked(option) and option not in account.used:
+                        raise InputError(f"{why}; leave out {flag(option)}")
                 if labelled and not len(chunk):
                     raise InputError("has a header but no rows; add labelled posts")
                 corpus = to_corpus(Rows(chunk), options, account)

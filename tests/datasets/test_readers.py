@@ -290,6 +290,8 @@ def test_twitter15_takes_its_times_from_the_id_and_one_parent_for_each_node(tmp_
     assert (corpus.labels.tolist(), corpus.parents.tolist()) == ([3], [-1, 0, 1])
     assert [user for *_, user in links(corpus)] == ["a", "b", "c"]
     assert corpus.skipped == {"unreadable lines": 1}
+    bare = {name.removeprefix("x/"): text for name, text in twitter_files("x").items()}
+    assert load_corpus(pack(tmp_path / "mine.zip", bare)).digest == corpus.digest
 
 
 def test_one_archive_holds_both_twitter_corpora_and_the_stories_lie_beside(tmp_path, monkeypatch):
