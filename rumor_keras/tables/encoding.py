@@ -49,7 +49,7 @@ def _windows_936(name: str) -> codecs.CodecInfo | None:
     return codecs.CodecInfo(
         base.encode,
         lambda data, errors="": base.decode(data, "euro"),
-        incrementaldecoder=lambda errors="": base.incrementaldecoder("euro"),  # type: ignore[arg-type,misc]
+        incrementaldecoder=lambda errors="": base.incrementaldecoder("euro"),
         name="windows-936",
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from rumor_keras.tables.options import HEADINGS, plain_name
 
+_FEW_KEYS = 100
 Record = dict[str, Any]
 Keys = tuple[str, ...]
 
@@ -16,8 +17,9 @@ def fields(
 ) -> dict[str, Keys]:
     """The name and the keys of every field with a value, but not in the lists to `skip`."""
     columns: dict[str, Any] = defaultdict(list)
-    if len(set(map(tuple, records))) == 1:  # as is usual, and much quicker
-        columns = dict(zip(records[0], zip(*map(dict.values, records), strict=True), strict=True))
+    own = dict.fromkeys(itertools.chain.from_iterable(records))
+    if len(own) <= _FEW_KEYS:  # much quicker, unless each record has keys of its own, such as ids
+        columns = {key: [record.get(key) for record in records] for key in own}
     else:
         for key, value in itertools.chain.from_iterable(map(dict.items, records)):
             columns[key].append(value)
@@ -27,7 +29,7 @@ def fields(
         if in_lists := list in kinds:
             if skip(key):
                 continue
-            values = reach(list(values), ())
+            values = reach(values, ())
             kinds = set(map(type, values))
         objects = [value for value in values if type(value) is dict] if dict in kinds else []
         in_pieces = (
