@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Finished, Line, command, empty_cache, program
-from rumor_keras import InputError, load_corpus
+from rumor_keras import Detector, InputError, load_corpus
 from rumor_keras.encoder.files import ENGLISH, EncoderUnavailableError, find_checkpoint
 from rumor_keras.utils.folders import offline
 
@@ -105,7 +105,7 @@ def encoder() -> Iterator[Line]:
     with empty_cache() as scratch:
         model, few = scratch / "model", _training_posts(scratch, step=8)
         command("train", few, "--out", model, "--set", f"encoder={ENGLISH}")
-        if '"encoder":{' not in next(model.glob("preprocessing-*")).read_text(encoding="utf-8"):
+        if "encoder" not in Detector.load(model).fitted.learner.about()["paths"]:
             raise InputError("the encoder earned no weight, so it would not be timed")
         posts = _new_posts(scratch, tweets, 10_000)
         peer = _peer("sentence-transformers", "predict", posts, checkpoint.folder)

@@ -49,7 +49,8 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
             if len(display.tasks) > 1:
                 display.remove_task(task)
             else:
-                display.stop()
+                if not display.disable:  # rich 13 would print an empty line
+                    display.stop()
                 _display = None
 
 

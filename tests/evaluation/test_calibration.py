@@ -40,8 +40,8 @@ def test_the_threshold_is_as_good_as_any_even_for_uncalibrated_scores(slope, shi
     assert macro_f1(best_threshold(labels, log_odds)) > best - 0.005 > macro_f1(0.5)
 
 
-def test_with_few_events_or_no_ranking_the_threshold_stays_near_a_half():
-    labels, log_odds = np.array([0] * 18 + [1] * 2), np.linspace(-5, -2, 20)
-    many = best_threshold(np.tile(labels, 100), np.tile(log_odds, 100))
-    assert many < 0.15 < 0.35 < best_threshold(labels, log_odds) < 0.5
-    assert best_threshold(labels, np.zeros(20)) == 0.5
+def test_with_few_events_the_threshold_flags_nearly_what_a_half_does():
+    labels, log_odds = (np.arange(40) % 20 == 19).astype(int), np.linspace(-5, -2, 40)
+    few, many = (best_threshold(np.tile(labels, n), np.tile(log_odds, n)) for n in (1, 100))
+    assert 0 < np.sum(expit(log_odds) > few) < np.sum(expit(log_odds) > many) / 2
+    assert best_threshold(labels, np.zeros(40)) == 0.5
