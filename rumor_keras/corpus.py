@@ -457,8 +457,8 @@ def _distinct(ids: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 
 
 def _checked_labels(labels: Any, events: int, classes: Sequence[str]) -> np.ndarray:
-    if not 2 <= len(classes) <= MAX_CLASSES:
-        raise InputError(f"there must be 2 to {MAX_CLASSES} classes, not {len(classes):,}")
+    if not 1 <= len(classes) <= MAX_CLASSES:  # a test file may have one class
+        raise InputError(f"there must be 1 to {MAX_CLASSES} classes, not {len(classes):,}")
     values = np.full(events, UNLABELLED) if labels is None else np.asarray(labels)
     if values.shape != (events,):
         raise InputError(f"{events:,} posts but {values.size:,} labels")

@@ -167,7 +167,7 @@ def require_every_class(corpus: Corpus, least: int = MIN_EVENTS_A_CLASS) -> None
     if (corpus.labels < 0).any():
         raise InputError(f"{corpus.name} has events without a label; label them all")
     sizes = _class_sizes(corpus)
-    if sizes.min() < least:
+    if sizes.min() < least or len(sizes) == 1:
         cause = "too few events" if np.count_nonzero(sizes) > 1 else "one class only"
         counts = (
             f"{sizes[1]} rumors, {sizes[0]} non-rumors"

@@ -16,7 +16,8 @@ _NOTICES |= {"warning", "meta", "friends", "timestamp_ms", "__twarc"}
 _PAGES = {"data", "statuses", "results", "tweets", "weibo", "posts", "items", "articles", "feed"}
 _WRAPPERS = ("data", "node", "_source")
 _ERRORS = ("error", "errors", "error_code", "errcode", "errno")
-_STATUSES, _SUCCESS = ("status", "status_code", "statusCode", "code"), ("ok", "success")
+_HTTP_STATUSES = ("status_code", "statusCode")  # these tell an error even beside a `body` or `text`
+_STATUSES, _SUCCESS = ("status", "code", *_HTTP_STATUSES), ("ok", "success")
 _IN_AN_ERROR = {"message", "detail", "documentation_url", "request_id", *_STATUSES}
 # Documents and errors have a title or a message too, so these names alone do not make a post.
 _DOUBTFUL_NAMES = {"title", "headline", "标题", "message"}
@@ -77,7 +78,9 @@ class PostFinder:
             return False
         key = next((key for key in values[0] if self._rank({key: ""}) == TEXT), None)
         kinds = {type(value.get(key)) for value in values}
-        return kinds == {str} and tweets.REFERENCES.isdisjoint(set().union(*values))
+        return kinds == {str} and set().union(*values).isdisjoint(
+            [*tweets.REFERENCES, *_HTTP_STATUSES]
+        )
 
     def _posts(self, value: Any, whole: bool = False) -> Iterator[Record]:
         if type(value) is list and any(isinstance(item, dict | list) for item in value):
@@ -91,6 +94,8 @@ class PostFinder:
             self.left_out["notices" if value else "empty rows"] += 1
         elif (rows := self._rows_from_pandas(value, whole)) is not None:
             yield from (post for row in rows for post in self._posts(row))
+        elif _has_failed(value, _HTTP_STATUSES):
+            self.left_out["errors from an API"] += 1
         elif self._rank(post := self.unwrapped(value, whole)) == TEXT:
             yield post
         elif table := self._table(value, whole):
@@ -209,6 +214,12 @@ def _is_page(keys: Keys) -> bool:
 def _is_error(value: Record) -> bool:
     return (
         any(value.get(key) not in (None, "", 0, "0", [], {}) for key in _ERRORS)
-        or any(re.fullmatch(r"[45]\d\d|error|fail.*", str(value.get(key))) for key in _STATUSES)
+        or _has_failed(value, _STATUSES)
         or any(value.get(key) in (0, "0") for key in _SUCCESS)
+    )
+
+
+def _has_failed(value: Record, statuses: Sequence[str]) -> bool:
+    return any(
+        re.fullmatch(r"[45]\d\d|error|fail.*", str(value[k])) for k in statuses if k in value
     )

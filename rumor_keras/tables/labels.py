@@ -108,9 +108,9 @@ def _classes(names: Iterable[str], order: Sequence[str], known: dict[str, int]) 
     classes = {label_key(name): name for name in order}
     for key in sorted(spellings, key=rank):
         classes.setdefault(key, key if _NUMBER.fullmatch(key) else spellings[key])
-    if not 2 <= len(classes) <= MAX_CLASSES:
+    if not 1 <= len(classes) <= MAX_CLASSES:
         raise InputError(
-            f"there must be 2 to {MAX_CLASSES} classes, but the labels make {len(classes):,}; "
+            f"there must be 1 to {MAX_CLASSES} classes, but the labels make {len(classes):,}; "
             "check the label column"
         )
     return tuple(classes.values())

@@ -283,3 +283,12 @@ def test_four_short_posts_are_enough_to_fit(name):
 def test_misuse_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_file_of_one_class_can_be_evaluated_but_not_trained_on():
+    texts = [f"{word} number {n}" for word in ("hoax", "news", "joke") for n in range(5)]
+    table = pd.DataFrame({"text": texts, "label": [text.split()[0] for text in texts]})
+    jokes = table[table["label"] == "joke"]
+    assert Detector("svm").fit(table, multiclass=True).evaluate(jokes)["accuracy"] == 1
+    with pytest.raises(InputError, match="one class only"):
+        Detector("svm").fit(jokes, multiclass=True)

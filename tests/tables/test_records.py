@@ -157,6 +157,8 @@ def test_what_may_be_an_annotators_note_is_read_only_on_request(read, more):
         {"error": "InvalidRequest", "message": "Post not found", "id": "7"},
         {"ok": 0, "msg": "请求过于频繁", "data": {"cards": []}},
         {"success": False, "message": "Log in first", "data": []},
+        {"statusCode": 429, "body": "Too Many Requests"},
+        {"status_code": 503, "text": "Try again later"},
     ],
 )
 def test_a_saved_error_is_no_post(read, tmp_path, error):
