@@ -214,10 +214,9 @@ def test_folds_keep_near_copies_and_topics_together_and_test_the_latest_posts():
     for test in random_folds(corpus.labels, events // 2, 0):
         assert not set(events[test] // 2) & set(events[~test] // 2)
     kinds, tests = zip(*shifted_folds(corpus, events), strict=True)
-    assert kinds == ("other topics",) * 3
-    assert not any(set(corpus.topics[test]) & set(corpus.topics[~test]) for test in tests)
-    ((kind, test),) = shifted_folds(replace(corpus, topics=corpus.topics * 0), events)
-    assert kind == "later posts" and test.sum() == 360
+    assert kinds == ("other topics",) * 3 + ("later posts",)
+    assert not any(set(corpus.topics[test]) & set(corpus.topics[~test]) for test in tests[:3])
+    assert (test := tests[3]).sum() == 360
     for own in (corpus.labels == 0, corpus.labels == 1):
         assert corpus.times[own & test].min() > corpus.times[own & ~test].max()
 
