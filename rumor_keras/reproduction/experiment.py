@@ -116,18 +116,15 @@ def _encoder_notes(lab: Lab) -> list[str]:
 
 
 def _unknown_notes(lab: Lab) -> list[str]:
-    """For each model, the run with the largest share of events that it could not judge."""
-    by_share = sorted(lab.used, key=lambda pair: pair[1].unknown / len(pair[1].labels))
-    most = {
-        run.model: f"up to {result.unknown:,} of {len(result.labels):,} for {run.model}"
-        for run, result in by_share
-        if result.unknown
-    }
-    note = (
-        f"Test events that a model could not judge (unknown): {', '.join(most.values())}. "
-        "They are scored like the others."
-    )
-    return [note] if most else []
+    """Of the run with the largest share of events that its model could not judge."""
+    results = [result for _, result in lab.used if result.unknown]
+    if not results:
+        return []
+    most = max(results, key=lambda result: result.unknown / len(result.labels))
+    return [
+        f"Up to {most.unknown:,} of a run's {len(most.labels):,} test events were unknown: the "
+        "model could not judge them. They are scored like the others."
+    ]
 
 
 def _provenance(lab: Lab, experiment: Experiment) -> Provenance:
