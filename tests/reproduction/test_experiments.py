@@ -204,9 +204,7 @@ def test_a_table_says_how_many_events_were_unknown(tmp_path, monkeypatch):
         ),
     )
     reproduce("table7", tmp_path, data="sample")
-    assert "(unknown): up to 7 of 72 for svm. " in (tmp_path / "sample/table7.md").read_text(
-        "utf-8"
-    )
+    assert "Up to 7 of a run's 72 test events" in (tmp_path / "sample/table7.md").read_text("utf-8")
 
 
 def test_two_files_of_one_name_keep_their_results_apart(english, tmp_path):
