@@ -1,7 +1,6 @@
 """Brings texts that look alike to one spelling."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -40,15 +39,19 @@ def unmask(text: str) -> str:
     True
     """
     text = _INVISIBLE.sub("", text)
-    shares = Counter({name: len(letters.findall(text)) for name, letters in _LETTERS.items()})
-    used = [name for name, count in shares.most_common() if count]
+    used = [name for name, letters in _LETTERS.items() if letters.search(text)]
+    if len(used) < 2:
+        return text
+    used.sort(key=lambda name: -len(_LETTERS[name].findall(text)))
 
     def respell(word: regex.Match[str]) -> str:
+        if word[0].isascii():
+            return word[0]
         own = [name for name in used if _LETTERS[name].search(word[0])]
         spellings = ([_look_alike(letter, name) for letter in word[0]] for name in own)
         return next(("".join(letters) for letters in spellings if all(letters)), word[0])
 
-    return _WORD.sub(respell, text) if len(used) > 1 else text
+    return _WORD.sub(respell, text)
 
 
 @cache
